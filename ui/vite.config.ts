@@ -4,6 +4,13 @@ export default defineConfig({
   clearScreen: false,
   // The app icon lives beside the package, in ../icons.
   server: { port: 5173, strictPort: true, fs: { allow: [".", "../icons"] } },
-  // The bundle is read from disk, so splitting it would gain nothing.
-  build: { target: "safari16.4", chunkSizeWarningLimit: 1000 },
+  build: {
+    target: "safari16.4",
+    // The bundle is read from disk, so splitting it would gain nothing.
+    chunkSizeWarningLimit: 1000,
+    rolldownOptions: {
+      // Libraries mark their modules "use client", which only matters to server rendering.
+      onwarn: (warning, warn) => warning.code === "MODULE_LEVEL_DIRECTIVE" || warn(warning),
+    },
+  },
 });

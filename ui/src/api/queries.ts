@@ -1,0 +1,52 @@
+import { keepPreviousData, QueryClient, queryOptions } from "@tanstack/react-query";
+import { call } from "./client";
+import type { ListParams, SettingsView } from "./generated";
+
+// The gateway is local, so being offline must pause nothing. Events say when data is stale.
+export const queryClient = new QueryClient({
+  defaultOptions: {
+    queries: { networkMode: "always", retry: false, refetchOnWindowFocus: false, gcTime: 60_000 },
+    mutations: { networkMode: "always" },
+  },
+});
+
+/** The first part of every query key: the event that makes the query stale. */
+export type Topic = "sessions" | "settings";
+
+export const statusQuery = queryOptions({
+  queryKey: ["sessions", "status"],
+  queryFn: () => call("status", {}),
+});
+
+export const settingsQuery = queryOptions({
+  queryKey: ["settings", "view"],
+  queryFn: () => call("settings.get", {}),
+});
+
+export const agentsQuery = queryOptions({
+  queryKey: ["settings", "agents"],
+  queryFn: () => call("agents.list", {}),
+});
+
+export const sessionListQuery = (params: ListParams) =>
+  queryOptions({
+    queryKey: ["sessions", "list", params],
+    queryFn: () => call("sessions.list", params),
+  });
+
+export const sessionQuery = (key: string) =>
+  queryOptions({
+    queryKey: ["sessions", "row", key],
+    queryFn: async () => (await call("sessions.describe", { key })).session,
+  });
+
+export const searchQuery = (query: string, limit: number) =>
+  queryOptions({
+    queryKey: ["sessions", "search", query, limit],
+    queryFn: () => call("sessions.search", { query, limit }),
+    placeholderData: keepPreviousData,
+  });
+
+export function rememberSettings(settings: SettingsView) {
+  queryClient.setQueryData(settingsQuery.queryKey, settings);
+}

@@ -1,0 +1,53 @@
+import { useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { ChatScreen } from "../chat/ChatScreen";
+import { Boundary } from "../components/Boundary";
+import { Loaded } from "../components/Loaded";
+import { useStore } from "../lib/store";
+import { Sidebar } from "../sessions/Sidebar";
+import { SettingsScreen } from "../settings/SettingsScreen";
+import { ImportScreen } from "../wizard/ImportScreen";
+import { Wizard } from "../wizard/Wizard";
+import { useAction } from "./actions";
+import { stepZoom, zoom } from "./appearance";
+import { HelpSheet } from "./HelpSheet";
+import { navigation } from "./navigation";
+import { StatusBar } from "./StatusBar";
+import { start } from "./start";
+import "./app.css";
+
+export function App() {
+  const started = useQuery({ queryKey: ["start"], queryFn: start, staleTime: Infinity });
+  const { screen } = useStore(navigation);
+  const [helping, setHelping] = useState(false);
+  useAction("help", () => setHelping(true));
+  useAction("zoomIn", () => stepZoom(1));
+  useAction("zoomOut", () => stepZoom(-1));
+  useAction("zoomReset", () => zoom.set(1));
+
+  return (
+    <div className="app">
+      <Loaded result={started}>{() => (screen === "setup" ? <Wizard /> : <Workspace />)}</Loaded>
+      {helping && <HelpSheet onClose={() => setHelping(false)} />}
+    </div>
+  );
+}
+
+function Workspace() {
+  const { screen, chat } = useStore(navigation);
+  return (
+    <>
+      <div className="workspace">
+        <Sidebar />
+        <main>
+          <Boundary key={`${screen} ${chat?.visit}`}>
+            {screen === "chat" && chat && <ChatScreen chat={chat} />}
+            {screen === "settings" && <SettingsScreen />}
+            {screen === "import" && <ImportScreen />}
+          </Boundary>
+        </main>
+      </div>
+      <StatusBar />
+    </>
+  );
+}

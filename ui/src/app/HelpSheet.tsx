@@ -1,0 +1,29 @@
+import { Dialog } from "../components/Dialog";
+import { ACTIONS, keyLabel } from "./actions";
+
+const SHORTCUTS = [
+  ...Object.values(ACTIONS).map(({ label, keys }) => ({ label, keys: keys.map(keyLabel) })),
+  { label: "Send", keys: ["Enter"] },
+  { label: "New line", keys: ["Shift Enter"] },
+  { label: "Move in a list, and open", keys: ["↑", "↓", "Enter"] },
+  { label: "Close, or clear the search", keys: ["Esc"] },
+];
+
+export function HelpSheet({ onClose }: { onClose: () => void }) {
+  return (
+    <Dialog title="Keyboard shortcuts" onClose={onClose}>
+      <dl className="shortcuts">
+        {SHORTCUTS.map(({ label, keys }) => (
+          <div key={label}>
+            <dt>{label}</dt>
+            <dd>
+              {keys.map((key) => (
+                <kbd key={key}>{key}</kbd>
+              ))}
+            </dd>
+          </div>
+        ))}
+      </dl>
+    </Dialog>
+  );
+}

@@ -1,0 +1,62 @@
+import { useEffect, useEffectEvent } from "react";
+
+type Action = {
+  label: string;
+  /** Each is pressed with Ctrl, or Cmd on a Mac. The first is the one shown on buttons. */
+  keys: readonly string[];
+};
+
+/** Feeds the shortcuts, the tooltips and the help sheet. */
+export const ACTIONS = {
+  newChat: { label: "New chat", keys: ["n"] },
+  search: { label: "Search", keys: ["k", "f"] },
+  focusList: { label: "Go to the chat list", keys: ["1"] },
+  focusComposer: { label: "Go to the message box", keys: ["2"] },
+  stop: { label: "Stop the reply", keys: ["."] },
+  compact: { label: "Compact this chat", keys: ["e"] },
+  import: { label: "Import…", keys: ["o"] },
+  settings: { label: "Settings", keys: [","] },
+  zoomIn: { label: "Zoom in", keys: ["+", "="] },
+  zoomOut: { label: "Zoom out", keys: ["-"] },
+  zoomReset: { label: "Actual size", keys: ["0"] },
+  help: { label: "Keyboard shortcuts", keys: ["/"] },
+} as const satisfies Record<string, Action>;
+
+export type ActionId = keyof typeof ACTIONS;
+
+const isMac = navigator.userAgent.includes("Mac");
+const handlers = new Map<ActionId, () => void>();
+
+export const keyLabel = (key: string) => `${isMac ? "⌘" : "Ctrl "}${key.toUpperCase()}`;
+export const shortcut = (id: ActionId) => keyLabel(ACTIONS[id].keys[0]);
+export const tooltip = (id: ActionId) => `${ACTIONS[id].label} (${shortcut(id)})`;
+
+export function run(id: ActionId) {
+  handlers.get(id)?.();
+}
+
+/** An action works while the component that can carry it out is on screen. */
+export function useAction(id: ActionId, handler: () => void) {
+  const handle = useEffectEvent(handler);
+  useEffect(() => {
+    handlers.set(id, () => handle());
+    return () => void handlers.delete(id);
+  }, [id]);
+}
+
+function actionFor(event: KeyboardEvent): ActionId | undefined {
+  if (!(isMac ? event.metaKey : event.ctrlKey) || event.altKey) return undefined;
+  // On a non-Latin layout, go by the key's position.
+  const typed = event.key.charCodeAt(0) < 128 ? event.key : event.code.replace(/^(Key|Digit)/, "");
+  const ids = Object.keys(ACTIONS) as ActionId[];
+  return ids.find((id) => ACTIONS[id].keys.some((key) => key === typed.toLowerCase()));
+}
+
+export function followShortcuts() {
+  window.addEventListener("keydown", (event) => {
+    const id = actionFor(event);
+    if (!id) return;
+    event.preventDefault();
+    if (!document.querySelector("dialog[open]")) run(id);
+  });
+}

@@ -1,0 +1,164 @@
+import { asError, call } from "../api/client";
+import { mayHaveMissedEvents, subscribe } from "../api/events";
+import type { ChatEvent, GatewayEvent, History, HistoryParams } from "../api/generated";
+import type { Target } from "../app/navigation";
+import { coalesce } from "../lib/coalesce";
+import { createStore } from "../lib/store";
+import { append, firstSeq, joinTail, lastSeq, prepend, type Span, type Stretch, trim } from "./pages";
+import { contentOf } from "./transcript/content";
+
+const PAGE = 60;
+const MOST_HELD = 300;
+const REDRAW_MS = 40;
+
+export type ChatView = Stretch &
+  Pick<History, "sessionId" | "sessionInfo" | "whereabouts" | "inFlightRun" | "queued">;
+
+export type Reply = { runId: string; text: string; thinking: string };
+
+const viewOf = (page: History): ChatView => ({ ...page, hasOlder: page.hasMore });
+
+/**
+ * The loaded part of one chat, kept up to date.
+ *
+ * Events only supply a reply's text. Whether it is still running is taken from the same answer as the
+ * messages, so the streamed reply and the stored one change places in a single update.
+ */
+export class ChatFeed {
+  readonly state = createStore<{ data: ChatView | undefined; error: Error | null }>({
+    data: undefined,
+    error: null,
+  });
+  /** Apart from `state`, so that a new word redraws only the reply. */
+  readonly replies = createStore<readonly Reply[]>([]);
+  /** Set by the transcript. Rows in this span are never dropped. */
+  nearScreen: () => Span = () => ({ from: 0, to: Infinity });
+
+  private paging = false;
+  private streamed: Reply[] = [];
+  private redraw: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(
+    readonly key: string,
+    private readonly target?: Target,
+  ) {}
+
+  /** Returns the function that stops following. */
+  follow(): () => void {
+    this.refresh();
+    return subscribe((event) => this.handle(event));
+  }
+
+  readonly refresh = coalesce(async (superseded) => {
+    const before = this.state.get().data;
+    try {
+      if (!before) {
+        const { sessionId, messageId } = this.target ?? {};
+        return this.show(await this.fetch({ sessionId, messageId }));
+      }
+      if (before.whereabouts !== "current") return this.show(before);
+
+      const tail = await this.fetch({});
+      const held = this.state.get().data ?? before;
+      // An answer read while a turn was ending may hold neither the run nor its reply.
+      if (superseded() && held.inFlightRun && !tail.inFlightRun) return;
+      const { messages, hasOlder, hasNewer } =
+        tail.sessionId === held.sessionId ? this.bound(joinTail(held, tail), "older") : tail;
+      this.show({ ...tail, messages, hasOlder, hasNewer });
+    } catch (error) {
+      this.fail(error);
+    }
+  });
+
+  loadOlder() {
+    return this.turnPage(
+      (held) => held.hasOlder && { beforeSeq: firstSeq(held) },
+      (held, page) => this.bound(prepend(held, page), "newer"),
+    );
+  }
+
+  async loadNewer() {
+    const turned = await this.turnPage(
+      (held) => held.hasNewer && { afterSeq: lastSeq(held) },
+      (held, page) => this.bound(append(held, page), "older"),
+    );
+    // What arrived while the end was out of reach was not joined.
+    if (turned && !this.state.get().data?.hasNewer) this.refresh();
+  }
+
+  async showLatest() {
+    if (!this.state.get().data?.hasNewer) return;
+    try {
+      this.show(await this.fetch({}));
+      this.refresh();
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  private async turnPage(
+    cursorOf: (held: Stretch) => Pick<HistoryParams, "beforeSeq" | "afterSeq"> | false,
+    join: (held: Stretch, page: Stretch) => Stretch,
+  ): Promise<boolean> {
+    const { data: before, error } = this.state.get();
+    const cursor = before && cursorOf(before);
+    if (!cursor || error || this.paging) return false;
+    this.paging = true;
+    try {
+      // Only the message tells which branch of a transcript is meant.
+      const messageId = before.whereabouts === "current" ? undefined : this.target?.messageId;
+      const page = await this.fetch({ ...cursor, sessionId: before.sessionId ?? undefined, messageId });
+      const held = this.state.get().data ?? before;
+      const adjoins =
+        held.sessionId === before.sessionId && JSON.stringify(cursorOf(held)) === JSON.stringify(cursor);
+      this.show({ ...held, ...(adjoins && join(held, page)) });
+      return adjoins;
+    } catch (error) {
+      this.fail(error);
+      return false;
+    } finally {
+      this.paging = false;
+    }
+  }
+
+  private handle(message: GatewayEvent) {
+    if (message.event === "settings.changed" || mayHaveMissedEvents(message)) return this.refresh();
+    if (message.event === "import.progress") return;
+    const key = this.state.get().data?.sessionInfo?.key ?? this.key;
+    if (message.payload.sessionKey !== key) return;
+    if (message.event === "chat") this.stream(message.payload);
+    else this.refresh();
+  }
+
+  private stream({ runId, state, message }: ChatEvent) {
+    const known = this.streamed.some((reply) => reply.runId === runId);
+    if (message) {
+      const { text, thinking } = contentOf(message);
+      // The run on screen stays, as the next can start before the history is read again.
+      const shown = this.state.get().data?.inFlightRun?.runId;
+      const others = this.streamed.filter((reply) => reply.runId === shown && shown !== runId);
+      this.streamed = [...others, { runId, text, thinking }];
+      this.redraw ??= setTimeout(() => {
+        this.redraw = undefined;
+        this.replies.set(this.streamed);
+      }, REDRAW_MS);
+    }
+    if (!known || state !== "delta") this.refresh();
+  }
+
+  private async fetch(params: Omit<HistoryParams, "sessionKey">): Promise<ChatView> {
+    return viewOf(await call("chat.history", { sessionKey: this.key, limit: PAGE, ...params }));
+  }
+
+  private bound(stretch: Stretch, end: "older" | "newer"): Stretch {
+    return trim(stretch, end, MOST_HELD, this.nearScreen());
+  }
+
+  private show(data: ChatView) {
+    this.state.set({ data, error: null });
+  }
+
+  private fail(error: unknown) {
+    this.state.set({ ...this.state.get(), error: asError(error) });
+  }
+}

@@ -1,0 +1,77 @@
+import { History, MessageCircle } from "lucide-react";
+import { useEffect, useRef, useState } from "react";
+import { type OpenChat, openChat } from "../app/navigation";
+import { Button } from "../components/Button";
+import { Empty, Loaded } from "../components/Loaded";
+import { Notice } from "../components/Notice";
+import { useStore } from "../lib/store";
+import { useActivity } from "./activity";
+import { ChatFeed } from "./ChatFeed";
+import { ChatHeader } from "./ChatHeader";
+import { Composer } from "./Composer";
+import { LiveTurn } from "./LiveTurn";
+import { RetryOffer } from "./RetryOffer";
+import { Transcript, type TranscriptHandle } from "./transcript/Transcript";
+import { unfinished } from "./turn";
+import { WHEREABOUTS } from "./whereabouts";
+import "./chat.css";
+
+/** Shows one visit to a chat; the next visit gets a new instance. */
+export function ChatScreen({ chat: { key, target } }: { chat: OpenChat }) {
+  const [feed] = useState(() => new ChatFeed(key, target));
+  useEffect(() => feed.follow(), [feed]);
+  const transcript = useRef<TranscriptHandle>(null);
+  const { data: view, error } = useStore(feed.state);
+  const { compaction, failure } = useActivity(key);
+
+  const elsewhere = view && view.whereabouts !== "current" ? WHEREABOUTS[view.whereabouts] : undefined;
+  const running = !elsewhere && Boolean(view?.inFlightRun || view?.queued.length || compaction);
+  const turn = view && !running && !elsewhere ? unfinished(view.messages, failure) : undefined;
+  const toLatest = () => {
+    feed.refresh();
+    transcript.current?.toLatest();
+  };
+
+  return (
+    <>
+      <ChatHeader sessionKey={key} view={view} running={running} onCompacted={toLatest} />
+      <Loaded
+        result={{ data: view, error, refetch: feed.refresh }}
+        empty={({ messages }) => messages.length === 0 && !running && <NoMessages />}
+      >
+        {(view) => (
+          <Transcript ref={transcript} feed={feed} view={view} target={target}>
+            {running && <LiveTurn feed={feed} view={view} compaction={compaction} />}
+            {turn && <RetryOffer feed={feed} turn={turn} />}
+          </Transcript>
+        )}
+      </Loaded>
+      <span className="visually-hidden" role="status">
+        {running ? "A reply is being written." : ""}
+      </span>
+      {elsewhere ? (
+        <div className="composer" data-testid="read-only">
+          <Notice
+            tone="info"
+            icon={History}
+            action={view?.sessionInfo && <Button onClick={() => openChat(key)}>Go to the latest</Button>}
+          >
+            <strong>Read-only.</strong> {elsewhere.banner}
+          </Notice>
+        </div>
+      ) : (
+        (view || !target) && (
+          <Composer sessionKey={key} running={running} takeFocus={!target} onSent={toLatest} />
+        )
+      )}
+    </>
+  );
+}
+
+function NoMessages() {
+  return (
+    <Empty icon={MessageCircle} title="Start a conversation">
+      Every message is kept on this computer, also after the chat is compacted.
+    </Empty>
+  );
+}

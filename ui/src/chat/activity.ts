@@ -1,0 +1,43 @@
+import { mayHaveMissedEvents } from "../api/events";
+import type { GatewayEvent } from "../api/generated";
+import { createStore, useStore } from "../lib/store";
+
+/** What only events tell about a chat. It is kept for all chats, since a turn can fail while another is open. */
+export type Activity = {
+  compaction?: { step?: number; steps?: number };
+  /** Why the last turn failed. */
+  failure?: string;
+};
+
+const IDLE: Activity = {};
+const activities = createStore<ReadonlyMap<string, Activity>>(new Map());
+
+export function useActivity(key: string): Activity {
+  return useStore(activities).get(key) ?? IDLE;
+}
+
+function change(key: string, patch: Activity) {
+  const all = new Map(activities.get());
+  const next = { ...all.get(key), ...patch };
+  if (next.compaction || next.failure) all.set(key, next);
+  else all.delete(key);
+  activities.set(all);
+}
+
+export function forgetFailure(key: string) {
+  if (activities.get().get(key)?.failure) change(key, { failure: undefined });
+}
+
+export function trackActivity(message: GatewayEvent) {
+  if (message.event === "chat") {
+    const { sessionKey, state, errorMessage } = message.payload;
+    if (state === "error") change(sessionKey, { failure: errorMessage ?? "The reply failed." });
+    else forgetFailure(sessionKey);
+  } else if (message.event === "session.operation") {
+    const { sessionKey, phase, step, steps } = message.payload;
+    change(sessionKey, { compaction: phase === "end" ? undefined : { step, steps } });
+  } else if (mayHaveMissedEvents(message)) {
+    // The end of a compaction may be among the lost events; the history says if one still runs.
+    for (const key of activities.get().keys()) change(key, { compaction: undefined });
+  }
+}

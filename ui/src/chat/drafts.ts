@@ -1,0 +1,23 @@
+import { useSyncExternalStore } from "react";
+import { saved } from "../lib/saved";
+import { createStore } from "../lib/store";
+
+// A send can finish after its chat was left and opened again, so drafts live outside the composer.
+const edits = createStore(0);
+
+export const readDraft = (key: string) => saved.get(`draft.${key}`);
+
+export function writeDraft(key: string, text: string) {
+  saved.set(`draft.${key}`, text);
+  edits.set(edits.get() + 1);
+}
+
+/** Removes what was sent, and keeps what was typed after it in the meantime. */
+export function clearSent(key: string, sent: string) {
+  const draft = readDraft(key);
+  if (draft.startsWith(sent)) writeDraft(key, draft.slice(sent.length));
+}
+
+export function useDraft(key: string): string {
+  return useSyncExternalStore(edits.subscribe, () => readDraft(key));
+}

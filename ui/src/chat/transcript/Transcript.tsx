@@ -1,0 +1,102 @@
+import { ArrowDown, Ellipsis } from "lucide-react";
+import {
+  type ReactNode,
+  type Ref,
+  useImperativeHandle,
+  useLayoutEffect,
+  useMemo,
+  useRef,
+  useState,
+} from "react";
+import type { Target } from "../../app/navigation";
+import { Button } from "../../components/Button";
+import { useNow } from "../../lib/hooks";
+import { dayLabel } from "../../lib/time";
+import type { ChatFeed, ChatView } from "../ChatFeed";
+import { lastSeq } from "../pages";
+import { Marker } from "./Marker";
+import { Message } from "./Message";
+import { markWords, unmarkWords } from "./markWords";
+import { type Row, toRows } from "./rows";
+import { Scroller } from "./Scroller";
+import { Steps } from "./Steps";
+import "./transcript.css";
+
+export type TranscriptHandle = { toLatest: () => void };
+
+type Props = {
+  ref: Ref<TranscriptHandle>;
+  feed: ChatFeed;
+  view: ChatView;
+  target?: Target;
+  /** What follows the last stored message. */
+  children: ReactNode;
+};
+
+export function Transcript({ ref, feed, view, target, children }: Props) {
+  const frame = useRef<HTMLDivElement>(null);
+  const scroller = useRef<Scroller>(null);
+  const [following, setFollowing] = useState(true);
+  const [seqAtOpening] = useState(() => lastSeq(view));
+  const rows = useMemo(() => toRows(view.messages), [view.messages]);
+  const now = useNow();
+  const current = view.whereabouts === "current";
+
+  const toLatest = async () => {
+    await feed.showLatest();
+    requestAnimationFrame(() => scroller.current?.toEnd());
+  };
+  useImperativeHandle(ref, () => ({ toLatest }));
+
+  useLayoutEffect(() => {
+    feed.nearScreen = () => scroller.current?.nearScreen() ?? { from: 0, to: Infinity };
+    const found = frame.current?.querySelector("[data-highlighted]");
+    if (!target || !found) return;
+    scroller.current?.reveal((markWords(target.words, found) ?? found).getBoundingClientRect());
+    return unmarkWords;
+  }, [feed, target]);
+
+  const draw = (row: Row) => {
+    if (row.type === "day") return <div className="divider">{dayLabel(row.time, now)}</div>;
+    if (row.type === "steps") return <Steps steps={row.steps} targetId={target?.messageId} />;
+    const found = row.message.__openclaw.id === target?.messageId;
+    if (row.type === "marker") return <Marker message={row.message} found={found} />;
+    const last = current && !view.hasNewer && row.seq === lastSeq(view);
+    return (
+      <Message message={row.message} found={found} last={last} fresh={!target && row.seq > seqAtOpening} />
+    );
+  };
+
+  return (
+    <div ref={frame} className="transcript-frame">
+      <Scroller
+        ref={scroller}
+        holdsEnd={!view.hasNewer}
+        onNearTop={() => feed.loadOlder()}
+        onNearBottom={() => feed.loadNewer()}
+        onFollowing={setFollowing}
+      >
+        {view.hasOlder && <MoreToCome label="Loading older messages" />}
+        {rows.map((row) => (
+          <div key={row.key} className={`row row-${row.type}`} data-seq={row.seq}>
+            {draw(row)}
+          </div>
+        ))}
+        {view.hasNewer ? <MoreToCome label="Loading newer messages" /> : children}
+      </Scroller>
+      {!following && current && (
+        <Button className="to-latest" data-testid="to-latest" onClick={toLatest}>
+          <ArrowDown /> Latest
+        </Button>
+      )}
+    </div>
+  );
+}
+
+function MoreToCome({ label }: { label: string }) {
+  return (
+    <div className="more-to-come" role="img" aria-label={label}>
+      <Ellipsis />
+    </div>
+  );
+}

@@ -1,0 +1,35 @@
+import { useMutation } from "@tanstack/react-query";
+import { useRef } from "react";
+import { call } from "../api/client";
+import { randomId } from "../lib/id";
+import { forgetFailure } from "./activity";
+import { clearSent, readDraft } from "./drafts";
+
+type Attempt = { message: string; idempotencyKey: string };
+
+/** Sends a chat's draft, and clears it only once the gateway has it on disk. */
+export function useSend(sessionKey: string, onSent: () => void) {
+  // A ref, because a second Enter can come before the pending state is drawn.
+  const busy = useRef(false);
+  const send = useMutation({
+    mutationFn: (attempt: Attempt) => call("chat.send", { sessionKey, ...attempt }),
+    onMutate: () => forgetFailure(sessionKey),
+    onSuccess(_run, { message }) {
+      clearSent(sessionKey, message);
+      onSent();
+    },
+    onSettled() {
+      busy.current = false;
+    },
+  });
+
+  const submit = () => {
+    const message = readDraft(sessionKey);
+    if (busy.current || !message.trim()) return;
+    busy.current = true;
+    // A failed send may still have been stored; the same key keeps a repeat from doubling it.
+    const repeat = send.isError && send.variables.message === message;
+    send.mutate(repeat ? send.variables : { message, idempotencyKey: randomId() });
+  };
+  return { send, submit };
+}

@@ -1,0 +1,34 @@
+const DAY_MS = 86_400_000;
+
+function formatter(options: Intl.DateTimeFormatOptions) {
+  const format = new Intl.DateTimeFormat(undefined, options);
+  return (ms: number) => (isTime(ms) ? format.format(ms) : "");
+}
+
+/** Imported records can carry zero or nonsense, on which `Intl` throws. */
+export const isTime = (ms: number) => ms > 0 && ms <= 8.64e15;
+
+export const clockTime = formatter({ timeStyle: "short" });
+export const fullTime = formatter({ dateStyle: "medium", timeStyle: "short" });
+const fullDate = formatter({ dateStyle: "full" });
+const weekday = formatter({ weekday: "short" });
+const dayAndMonth = formatter({ day: "numeric", month: "short" });
+const shortDate = formatter({ dateStyle: "medium" });
+
+export const startOfDay = (ms: number) => new Date(ms).setHours(0, 0, 0, 0);
+
+const daysAgo = (ms: number, now: number) => Math.round((startOfDay(now) - startOfDay(ms)) / DAY_MS);
+
+export function listTime(ms: number, now: number): string {
+  const days = daysAgo(ms, now);
+  if (days === 0) return clockTime(ms);
+  if (days === 1) return "Yesterday";
+  if (days > 1 && days < 7) return weekday(ms);
+  return new Date(ms).getFullYear() === new Date(now).getFullYear() ? dayAndMonth(ms) : shortDate(ms);
+}
+
+export function dayLabel(ms: number, now: number): string {
+  const days = daysAgo(ms, now);
+  if (days === 0) return "Today";
+  return days === 1 ? "Yesterday" : fullDate(ms);
+}

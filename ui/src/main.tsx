@@ -1,0 +1,24 @@
+import "./styles/tokens.css";
+import "./styles/base.css";
+import "./components/components.css";
+import { QueryClientProvider } from "@tanstack/react-query";
+import { StrictMode } from "react";
+import { createRoot } from "react-dom/client";
+import { queryClient } from "./api/queries";
+import { App } from "./app/App";
+import { followShortcuts } from "./app/actions";
+import { followAppearance } from "./app/appearance";
+import { Boundary } from "./components/Boundary";
+
+followAppearance();
+followShortcuts();
+
+createRoot(document.getElementById("root") as HTMLElement).render(
+  <StrictMode>
+    <QueryClientProvider client={queryClient}>
+      <Boundary>
+        <App />
+      </Boundary>
+    </QueryClientProvider>
+  </StrictMode>,
+);

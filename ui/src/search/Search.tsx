@@ -1,0 +1,70 @@
+import { SearchIcon, X } from "lucide-react";
+import { type KeyboardEvent, type ReactNode, useRef } from "react";
+import { shortcut, useAction } from "../app/actions";
+import { IconButton } from "../components/Button";
+import { useDebounced } from "../lib/hooks";
+import { isComposing, moveCursor } from "../lib/keys";
+import { Results } from "./Results";
+import { useSearch } from "./useSearch";
+import "./search.css";
+
+type Props = {
+  query: string;
+  onQuery: (query: string) => void;
+  /** Shown while nothing is searched for. */
+  children: ReactNode;
+};
+
+export function Search({ query, onQuery, children }: Props) {
+  const input = useRef<HTMLInputElement>(null);
+  const words = useDebounced(query.trim(), 120);
+  const searching = query.trim() !== "" && words !== "";
+  const search = useSearch(searching ? words : "");
+  useAction("search", () => {
+    input.current?.focus();
+    input.current?.select();
+  });
+
+  const onKeyDown = (event: KeyboardEvent) => {
+    if (isComposing(event)) return;
+    // Home and End belong to the text.
+    const next = event.key.startsWith("Arrow")
+      ? moveCursor(event.key, search.cursor, search.length)
+      : undefined;
+    if (next !== undefined) search.setCursor(next);
+    else if (event.key === "Enter" && words === query.trim()) search.open(search.cursor);
+    else if (event.key === "Escape" && query) onQuery("");
+    else return;
+    event.preventDefault();
+  };
+
+  return (
+    <>
+      <div className="search-box">
+        <SearchIcon />
+        <input
+          ref={input}
+          className="input"
+          role="combobox"
+          aria-label="Search all chats"
+          aria-expanded={searching}
+          aria-controls="search-results"
+          aria-activedescendant={search.length > 0 ? `found-${search.cursor}` : undefined}
+          placeholder="Search all chats"
+          autoComplete="off"
+          spellCheck={false}
+          data-testid="search-input"
+          value={query}
+          onChange={(event) => onQuery(event.target.value)}
+          onKeyDown={onKeyDown}
+        />
+        {query ? (
+          <IconButton icon={X} label="Clear the search" onClick={() => onQuery("")} />
+        ) : (
+          <kbd>{shortcut("search")}</kbd>
+        )}
+      </div>
+      {searching ? <Results search={search} /> : children}
+    </>
+  );
+}

@@ -1,0 +1,35 @@
+import { Pin } from "lucide-react";
+import type { SessionRow } from "../api/generated";
+import { Spinner } from "../components/Loaded";
+import { fullTime, listTime } from "../lib/time";
+import { Meter } from "../meter/Meter";
+import { origin } from "./origin";
+
+export function SessionSummary({ row, now }: { row: SessionRow; now: number }) {
+  const { text, icon: Icon } = origin(row);
+  return (
+    <>
+      <div className="option-line">
+        <strong className="truncate" title={row.title}>
+          {row.title}
+        </strong>
+        {row.pinned && <Pin className="session-pin" role="img" aria-label="Pinned" />}
+        <span className="option-time" title={fullTime(row.updatedAt)}>
+          {listTime(row.updatedAt, now)}
+        </span>
+      </div>
+      {row.hasActiveRun ? (
+        <div className="option-line session-running">
+          <Spinner /> Working…
+        </div>
+      ) : (
+        <div className="option-text truncate">{row.lastMessagePreview || "No messages"}</div>
+      )}
+      <div className="option-line option-facts">
+        <Icon />
+        <span className="truncate">{row.archived ? `Archived · ${text}` : text}</span>
+        <Meter usage={row} />
+      </div>
+    </>
+  );
+}

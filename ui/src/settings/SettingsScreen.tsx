@@ -1,0 +1,72 @@
+import { useQuery } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import type { SettingsView } from "../api/generated";
+import { settingsQuery, statusQuery } from "../api/queries";
+import { THEMES, theme } from "../app/appearance";
+import { show } from "../app/navigation";
+import { Segments } from "../components/Choice";
+import { Loaded } from "../components/Loaded";
+import { Notice } from "../components/Notice";
+import { Page } from "../components/Page";
+import { useStore } from "../lib/store";
+import { CompactionForm } from "./CompactionForm";
+import { keyOrigin, keyWarning } from "./keySource";
+import { ModelForm } from "./ModelForm";
+
+export function SettingsScreen() {
+  const settings = useQuery(settingsQuery);
+  return (
+    <Page title="Settings" onClose={() => show("chat")}>
+      <Loaded result={settings}>{(view) => <Sections settings={view} />}</Loaded>
+    </Page>
+  );
+}
+
+function Sections({ settings }: { settings: SettingsView }) {
+  const status = useQuery(statusQuery).data;
+  const chosenTheme = useStore(theme);
+  const { model } = settings;
+  const problems = new Set([settings.problem ?? [], status?.problems ?? []].flat());
+  const warning = keyWarning(model);
+
+  return (
+    <>
+      {Array.from(problems, (problem) => (
+        <Notice key={problem} tone="error">
+          {problem}
+        </Notice>
+      ))}
+      <Section
+        title="Model"
+        lead={model ? `Replies come from ${model.id} (${keyOrigin(model)}).` : "No model is connected."}
+      >
+        {warning && <Notice tone="warning">{warning.full}</Notice>}
+        <ModelForm active={model} />
+      </Section>
+      <Section
+        title="Compaction"
+        lead="When a chat fills up, the model reads a summary of its older messages."
+      >
+        <CompactionForm settings={settings} />
+      </Section>
+      <Section title="Theme">
+        <Segments label="Theme" options={THEMES} value={chosenTheme} onChange={theme.set} />
+      </Section>
+      <p className="hint selectable">
+        Creel {status?.runtimeVersion} · Settings file: <code>{settings.path}</code>
+      </p>
+    </>
+  );
+}
+
+function Section({ title, lead, children }: { title: string; lead?: string; children: ReactNode }) {
+  return (
+    <section className="card stack" aria-label={title}>
+      <header>
+        <h2>{title}</h2>
+        {lead && <p className="muted">{lead}</p>}
+      </header>
+      {children}
+    </section>
+  );
+}
