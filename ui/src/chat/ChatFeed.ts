@@ -105,9 +105,8 @@ export class ChatFeed {
     if (!cursor || error || this.paging) return false;
     this.paging = true;
     try {
-      // Only the message tells which branch of a transcript is meant.
-      const messageId = before.whereabouts === "current" ? undefined : this.target?.messageId;
-      const page = await this.fetch({ ...cursor, sessionId: before.sessionId ?? undefined, messageId });
+      const sessionId = before.whereabouts === "current" ? undefined : this.target?.sessionId;
+      const page = await this.fetch({ ...cursor, sessionId });
       const held = this.state.get().data ?? before;
       const adjoins =
         held.sessionId === before.sessionId && JSON.stringify(cursorOf(held)) === JSON.stringify(cursor);

@@ -1,14 +1,19 @@
 import { ChevronRight } from "lucide-react";
-import { type ComponentProps, type ReactNode, useState } from "react";
+import { type ComponentProps, type ReactNode, useRef, useState } from "react";
 
 type Props = ComponentProps<"div"> & { summary: ReactNode; startOpen?: boolean };
 
 /** Unlike `<details>`, it puts its content in the DOM only while open. */
 export function Fold({ summary, startOpen = false, className = "", children, ...props }: Props) {
   const [open, setOpen] = useState(startOpen);
+  const ref = useRef<HTMLDivElement>(null);
+  const toggle = () => {
+    setOpen(!open);
+    if (!open) requestAnimationFrame(() => ref.current?.scrollIntoView({ block: "nearest" }));
+  };
   return (
-    <div className={`fold ${className}`} {...props}>
-      <button type="button" className="fold-summary" aria-expanded={open} onClick={() => setOpen(!open)}>
+    <div ref={ref} className={`fold ${className}`} {...props}>
+      <button type="button" className="fold-summary" aria-expanded={open} onClick={toggle}>
         <ChevronRight className="fold-arrow" />
         {summary}
       </button>

@@ -20,6 +20,7 @@ export function Search({ query, onQuery, children }: Props) {
   const words = useDebounced(query.trim(), 120);
   const searching = query.trim() !== "" && words !== "";
   const search = useSearch(searching ? words : "");
+  const settled = words === query.trim() && !search.messages.isPlaceholderData;
   useAction("search", () => {
     input.current?.focus();
     input.current?.select();
@@ -32,7 +33,7 @@ export function Search({ query, onQuery, children }: Props) {
       ? moveCursor(event.key, search.cursor, search.length)
       : undefined;
     if (next !== undefined) search.setCursor(next);
-    else if (event.key === "Enter" && words === query.trim()) search.open(search.cursor);
+    else if (event.key === "Enter" && settled) search.open(search.cursor);
     else if (event.key === "Escape" && query) onQuery("");
     else return;
     event.preventDefault();

@@ -1,6 +1,7 @@
 import { Pin } from "lucide-react";
 import type { SessionRow } from "../api/generated";
 import { Spinner } from "../components/Loaded";
+import { plural } from "../lib/format";
 import { fullTime, listTime } from "../lib/time";
 import { Meter } from "../meter/Meter";
 import { origin } from "./origin";
@@ -23,7 +24,9 @@ export function SessionSummary({ row, now }: { row: SessionRow; now: number }) {
           <Spinner /> Working…
         </div>
       ) : (
-        <div className="option-text truncate">{row.lastMessagePreview || "No messages"}</div>
+        <div className="option-text truncate">
+          {row.lastMessagePreview || plural(row.messageCount, "message")}
+        </div>
       )}
       <div className="option-line option-facts">
         <Icon />

@@ -9,10 +9,15 @@ const KINDS: Record<Kind, { label: string; icon: LucideIcon }> = {
   subagent: { label: "Subagent", icon: Bot },
 };
 
+const BRANDS = ["WhatsApp", "iMessage", "WebChat", "IRC", "LINE"];
+
+const channelName = (id: string) =>
+  BRANDS.find((brand) => brand.toLowerCase() === id) ?? id.replace(/^./, (letter) => letter.toUpperCase());
+
 /** Where a chat comes from, leaving out what goes without saying: "work · Telegram · Group". */
 export function origin(row: SessionRow): { text: string; icon: LucideIcon } {
   const { label, icon } = KINDS[row.kind];
-  const channel = row.channel?.replace(/^./, (letter) => letter.toUpperCase());
+  const channel = row.channel && channelName(row.channel);
   const kind = row.kind === "direct" && channel ? undefined : label;
   const agent = row.agentId === "main" ? undefined : row.agentId;
   return { text: [agent, channel, kind].filter(Boolean).join(" · "), icon };

@@ -133,6 +133,7 @@ export class Scroller extends Component<Props> {
 
   render() {
     return (
+      // biome-ignore lint/a11y/useKeyWithClickEvents: it only overhears its buttons, which keys click too
       <section
         ref={this.viewport}
         className="transcript"
@@ -141,7 +142,7 @@ export class Scroller extends Component<Props> {
         tabIndex={0}
         data-testid="transcript"
         onScroll={this.onScroll}
-        onClickCapture={this.onClick}
+        onClick={this.onClick}
       >
         <div className="transcript-column">{this.props.children}</div>
       </section>
