@@ -16,7 +16,14 @@ export function Loaded<T>({ result: { data, error, refetch }, empty, children }:
     <>
       {error && (
         <div className="loaded-error">
-          <Notice tone="error" action={<Button onClick={() => refetch()}>Try again</Button>}>
+          <Notice
+            tone="error"
+            action={
+              <Button data-testid="retry" onClick={() => refetch()}>
+                Retry
+              </Button>
+            }
+          >
             {error.message}
           </Notice>
         </div>
