@@ -22,7 +22,7 @@ export function ChatScreen({ chat: { key, target } }: { chat: OpenChat }) {
   useEffect(() => feed.follow(), [feed]);
   const transcript = useRef<TranscriptHandle>(null);
   const { data: view, error } = useStore(feed.state);
-  const { compaction, failure } = useActivity(key);
+  const { compaction, failure, compactionFailure } = useActivity(key);
 
   const elsewhere = view && view.whereabouts !== "current" ? WHEREABOUTS[view.whereabouts] : undefined;
   const running = !elsewhere && Boolean(view?.inFlightRun || view?.queued.length || compaction);
@@ -42,6 +42,9 @@ export function ChatScreen({ chat: { key, target } }: { chat: OpenChat }) {
         {(view) => (
           <Transcript ref={transcript} feed={feed} view={view} target={target}>
             {running && <LiveTurn feed={feed} view={view} compaction={compaction} />}
+            {compactionFailure && !failure && !elsewhere && (
+              <Notice tone="warning">The chat was not compacted. {compactionFailure}</Notice>
+            )}
             {turn && <RetryOffer feed={feed} turn={turn} />}
           </Transcript>
         )}

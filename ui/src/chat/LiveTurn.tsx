@@ -22,7 +22,7 @@ export function LiveTurn({ feed, view, compaction }: Props) {
           <Spinner /> {compactionLabel(compaction)}
         </div>
       )}
-      {run && !compacting && !isStored(view.messages, run.text) && <Streaming feed={feed} run={run} />}
+      {run && !compacting && !isStored(view.messages, run.runId) && <Streaming feed={feed} run={run} />}
       {view.queued.map(({ runId, text }) => (
         <article key={runId} className="row message message-user message-queued" data-testid="queued">
           <div className="message-body">

@@ -7,6 +7,8 @@ export type Activity = {
   compaction?: { step?: number; steps?: number };
   /** Why the last turn failed. */
   failure?: string;
+  /** Why the last compaction failed. */
+  compactionFailure?: string;
 };
 
 const IDLE: Activity = {};
@@ -19,7 +21,7 @@ export function useActivity(key: string): Activity {
 function change(key: string, patch: Activity) {
   const all = new Map(activities.get());
   const next = { ...all.get(key), ...patch };
-  if (next.compaction || next.failure) all.set(key, next);
+  if (Object.values(next).some(Boolean)) all.set(key, next);
   else all.delete(key);
   activities.set(all);
 }
@@ -34,8 +36,11 @@ export function trackActivity(message: GatewayEvent) {
     if (state === "error") change(sessionKey, { failure: errorMessage ?? "The reply failed." });
     else forgetFailure(sessionKey);
   } else if (message.event === "session.operation") {
-    const { sessionKey, phase, step, steps } = message.payload;
-    change(sessionKey, { compaction: phase === "end" ? undefined : { step, steps } });
+    const { sessionKey, phase, step, steps, errorMessage } = message.payload;
+    change(sessionKey, {
+      compaction: phase === "end" ? undefined : { step, steps },
+      compactionFailure: errorMessage,
+    });
   } else if (mayHaveMissedEvents(message)) {
     // The end of a compaction may be among the lost events; the history says if one still runs.
     for (const key of activities.get().keys()) change(key, { compaction: undefined });

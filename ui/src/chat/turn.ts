@@ -1,8 +1,8 @@
 import type { HistoryMessage } from "../api/generated";
-import { contentOf, endingOf, stringOf } from "./transcript/content";
+import { endingOf, isRecord, stringOf } from "./transcript/content";
 
 /** The last message that someone wrote; a compaction after it does not answer it. */
-export const lastSpoken = (messages: readonly HistoryMessage[]) =>
+const lastSpoken = (messages: readonly HistoryMessage[]) =>
   messages.findLast((message) => message.__openclaw.kind !== "compaction");
 
 export type Unfinished = { state: "failed"; reason: string } | { state: "stopped" | "unanswered" };
@@ -21,7 +21,7 @@ export function unfinished(messages: readonly HistoryMessage[], failure?: string
 }
 
 /** A reply is stored a moment before its run ends, and a history read in between holds both. */
-export function isStored(messages: readonly HistoryMessage[], streamedText: string): boolean {
-  const last = messages.at(-1);
-  return last?.role === "assistant" && streamedText !== "" && contentOf(last).text === streamedText;
+export function isStored(messages: readonly HistoryMessage[], runId: string): boolean {
+  const last = lastSpoken(messages);
+  return last?.role === "assistant" && isRecord(last.__creel) && last.__creel.runId === runId;
 }
