@@ -1,0 +1,50 @@
+//! Changes to the settings text that leave comments, order and other keys as they were.
+
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
+use jsonc_parser::errors::ParseError;
+use serde_json::Value;
+
+/// An object in the settings.
+pub struct Editor(CstObject);
+
+impl Editor {
+    pub(crate) fn apply(text: &str, edit: impl FnOnce(&Self)) -> Result<String, ParseError> {
+        let root = CstRootNode::parse(text, &ParseOptions::default())?;
+        edit(&Self(root.object_value_or_set()));
+        Ok(root.to_string())
+    }
+
+    /// The object at `path`, made if it is not there.
+    pub fn at(&self, path: &[&str]) -> Self {
+        Self(path.iter().fold(self.0.clone(), |object, name| object.object_value_or_set(name)))
+    }
+
+    /// The item with this `id` in the list `name`, made if it is not there.
+    pub fn item(&self, name: &str, id: &str) -> Option<Self> {
+        let list = self.0.array_value_or_set(name);
+        let id_of = |item: &CstObject| item.get("id")?.value()?.as_string_lit()?.decoded_value().ok();
+        let mut items = list.elements().into_iter().filter_map(|item| item.as_object());
+        let found = items.find(|item| id_of(item).as_deref() == Some(id));
+        found.or_else(|| list.append(input(serde_json::json!({"id": id}))).as_object()).map(Self)
+    }
+
+    pub fn set(&self, name: &str, value: impl Into<Value>) {
+        let value = input(value.into());
+        match self.0.get(name) {
+            Some(property) => property.set_value(value),
+            None => drop(self.0.append(name, value)),
+        }
+    }
+}
+
+fn input(value: Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(value) => CstInputValue::Bool(value),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => CstInputValue::String(text),
+        Value::Array(items) => CstInputValue::Array(items.into_iter().map(input).collect()),
+        Value::Object(fields) => CstInputValue::Object(fields.into_iter().map(|(k, v)| (k, input(v))).collect()),
+    }
+}

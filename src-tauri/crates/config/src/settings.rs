@@ -1,0 +1,150 @@
+//! The keys that Creel uses. All others are kept in the file and ignored.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use crate::duration::Retention;
+use crate::model::{ModelChoice, Provider};
+use crate::secrets::ApiKey;
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    pub agents: Agents,
+    pub models: Models,
+    pub session: Session,
+    pub cron: Cron,
+    pub gateway: Gateway,
+    pub creel: Own,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct Agents {
+    pub defaults: AgentDefaults,
+    /// The shape up to OpenClaw 2026.7.
+    list: Vec<Agent>,
+    /// The shape from OpenClaw 2026.9.
+    entries: BTreeMap<String, Agent>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct AgentDefaults {
+    pub model: Option<ModelChoice>,
+    pub context_tokens: Option<u64>,
+    pub compaction: Compaction,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Agent {
+    id: String,
+    default: bool,
+    pub model: Option<ModelChoice>,
+    pub agent_dir: Option<String>,
+}
+
+impl Agents {
+    pub fn all(&self) -> impl Iterator<Item = (&str, &Agent)> {
+        let listed = self.list.iter().map(|agent| (agent.id.as_str(), agent));
+        self.entries.iter().map(|(id, agent)| (id.as_str(), agent)).chain(listed)
+    }
+
+    pub fn get(&self, id: &str) -> Option<&Agent> {
+        self.all().find(|(known, _)| known.eq_ignore_ascii_case(id)).map(|(_, agent)| agent)
+    }
+
+    /// The one marked as default, else `main`, else the first.
+    pub fn default_id(&self) -> &str {
+        let marked = self.all().find(|(_, agent)| agent.default);
+        marked.or_else(|| self.all().next().filter(|_| self.get("main").is_none())).map_or("main", |(id, _)| id)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Compaction {
+    pub enabled: bool,
+    pub reserve_tokens: u64,
+    pub reserve_tokens_floor: u64,
+    /// Whether the user set it also decides what a manual compaction keeps.
+    pub keep_recent_tokens: Option<u64>,
+}
+
+impl Default for Compaction {
+    fn default() -> Self {
+        Self { enabled: true, reserve_tokens: 16_384, reserve_tokens_floor: 20_000, keep_recent_tokens: None }
+    }
+}
+
+impl Compaction {
+    pub fn keep_recent(&self) -> u64 {
+        self.keep_recent_tokens.unwrap_or(20_000)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct Models {
+    pub providers: BTreeMap<String, Provider>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Session {
+    main_key: Option<String>,
+    /// Where OpenClaw keeps `sessions.json`, with `{agentId}` in it. Only imports read this.
+    pub store: Option<String>,
+    pub maintenance: Maintenance,
+}
+
+impl Session {
+    pub fn main_key(&self) -> &str {
+        self.main_key.as_deref().unwrap_or("main")
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum MaintenanceMode {
+    #[default]
+    Enforce,
+    Warn,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Maintenance {
+    pub mode: MaintenanceMode,
+    #[serde(alias = "pruneDays")]
+    pub prune_after: Option<Retention>,
+    pub max_entries: Option<usize>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Cron {
+    pub session_retention: Option<Retention>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct Gateway {
+    pub port: Option<u16>,
+    pub auth: GatewayAuth,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct GatewayAuth {
+    pub token: Option<ApiKey>,
+}
+
+/// Keys that OpenClaw does not have.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Own {
+    pub setup_done: bool,
+}

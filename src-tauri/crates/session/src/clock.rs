@@ -1,0 +1,34 @@
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+/// The time in epoch milliseconds. It is passed in so that tests need no sleeping.
+#[derive(Clone)]
+pub struct Clock(Arc<dyn Fn() -> i64 + Send + Sync>);
+
+impl Clock {
+    pub fn new(now: impl Fn() -> i64 + Send + Sync + 'static) -> Self {
+        Self(Arc::new(now))
+    }
+
+    pub fn system() -> Self {
+        Self::new(|| Timestamp::now().as_millisecond())
+    }
+
+    pub fn now(&self) -> i64 {
+        (self.0)()
+    }
+}
+
+/// The form that transcripts use, such as `2027-01-02T04:04:45.438Z`.
+pub fn iso_time(millis: i64) -> String {
+    format!("{:.3}", Timestamp::from_millisecond(millis).unwrap_or_default())
+}
+
+/// Reads a time that is either ISO text or epoch milliseconds.
+pub(crate) fn millis_of(value: &serde_json::Value) -> Option<i64> {
+    match value.as_str() {
+        Some(text) => Some(text.parse::<Timestamp>().ok()?.as_millisecond()),
+        None => value.as_f64().map(|millis| millis as i64),
+    }
+}

@@ -1,0 +1,65 @@
+//! Cuts that never split a character.
+
+use std::borrow::Cow;
+
+/// The longest start of `text` that fits in `max_bytes`.
+pub fn prefix(text: &str, max_bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(max_bytes)]
+}
+
+/// The start of `text` on one line, ending in an ellipsis if there was more.
+pub fn headline(text: &str, max_chars: usize) -> String {
+    let mut chars = text.split_whitespace().flat_map(|word| [' '].into_iter().chain(word.chars())).skip(1);
+    let mut line: String = chars.by_ref().take(max_chars).collect();
+    if chars.next().is_some() {
+        line.truncate(line.trim_end().len());
+        line.push('…');
+    }
+    line
+}
+
+/// Keeps both ends of `text`, within about `max_tokens`, and says how much of the middle is gone.
+pub fn abridge(text: &str, max_tokens: u64) -> Cow<'_, str> {
+    const NOTE_TOKENS: u64 = 16;
+    if crate::tokens::estimate(text) <= max_tokens {
+        return text.into();
+    }
+    let room = max_tokens.saturating_sub(NOTE_TOKENS);
+    let head = crate::tokens::bytes_within(text.bytes(), room * 2 / 3);
+    let tail = crate::tokens::bytes_within(text.bytes().rev(), room / 3);
+    let head = text.floor_char_boundary(head);
+    let tail = text.ceil_char_boundary(text.len() - tail).max(head);
+    let left_out = text[head..tail].chars().count();
+    format!("{}\n[{left_out} characters left out]\n{}", &text[..head], &text[tail..]).into()
+}
+
+/// `128000` as `128,000`.
+pub fn grouped(number: u64) -> String {
+    match number {
+        0..1000 => number.to_string(),
+        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    #[test]
+    fn a_headline_is_one_short_line() {
+        assert_eq!(headline("  Book\nthe   ferry ", 20), "Book the ferry");
+        assert_eq!(headline("Привет, мир", 8), "Привет,…");
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn abridged_text_fits_its_budget(text in "[a-z 0-9{}\nя字🌱]{0,2000}", budget in 20u64..400) {
+            prop_assert!(crate::tokens::estimate(&abridge(&text, budget)) <= budget);
+        }
+    }
+}
