@@ -1,0 +1,138 @@
+//! The derived row of each event.
+
+use creel_session::{EventKind, Node, id_hash};
+use rusqlite::{OptionalExtension, params};
+
+use crate::database::{Reader, Writer};
+use crate::error::Result;
+use crate::transcripts::TranscriptId;
+
+/// An event's facts and its place in the tree.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct PlacedNode {
+    pub node: Node,
+    pub parent: Option<u32>,
+    pub on_branch: bool,
+    pub position: Option<u32>,
+}
+
+macro_rules! select_nodes {
+    ($rest:literal) => {
+        concat!(
+            "SELECT seq, kind, id_hash, time, shown, spoken, tokens, reported_tokens, first_kept,
+                    parent, on_branch, position FROM nodes ",
+            $rest
+        )
+    };
+}
+
+fn placed_node(row: &rusqlite::Row) -> rusqlite::Result<PlacedNode> {
+    let node = Node {
+        seq: row.get(0)?,
+        kind: EventKind::from_code(row.get(1)?),
+        id_hash: row.get(2)?,
+        time: row.get(3)?,
+        shown: row.get(4)?,
+        spoken: row.get(5)?,
+        tokens: row.get(6)?,
+        reported_tokens: row.get(7)?,
+        first_kept: row.get(8)?,
+    };
+    Ok(PlacedNode { node, parent: row.get(9)?, on_branch: row.get(10)?, position: row.get(11)? })
+}
+
+impl Reader<'_> {
+    /// Hands `scan` the rows of a query, which are read only as far as it asks.
+    fn scan_nodes<T>(
+        self,
+        query: &str,
+        parameters: impl rusqlite::Params,
+        scan: impl FnOnce(&mut dyn Iterator<Item = PlacedNode>) -> T,
+    ) -> Result<T> {
+        let mut select = self.sql.prepare_cached(query)?;
+        let mut failure = None;
+        let rows = select.query_map(parameters, placed_node)?;
+        let scanned = scan(&mut rows.map_while(|row| row.map_err(|error| failure = Some(error)).ok()));
+        failure.map_or(Ok(scanned), |error| Err(error.into()))
+    }
+
+    /// The active branch from its leaf back.
+    pub(crate) fn scan_branch<T>(
+        self,
+        transcript: TranscriptId,
+        scan: impl FnOnce(&mut dyn Iterator<Item = PlacedNode>) -> T,
+    ) -> Result<T> {
+        self.scan_nodes(select_nodes!("WHERE transcript = ? AND on_branch ORDER BY seq DESC"), [transcript], scan)
+    }
+
+    /// Every branch, in log order from `seq` on.
+    pub(crate) fn scan_log<T>(
+        self,
+        transcript: TranscriptId,
+        seq: u32,
+        scan: impl FnOnce(&mut dyn Iterator<Item = PlacedNode>) -> T,
+    ) -> Result<T> {
+        self.scan_nodes(select_nodes!("WHERE transcript = ? AND seq >= ? ORDER BY seq"), params![transcript, seq], scan)
+    }
+
+    pub(crate) fn node_at(self, transcript: TranscriptId, seq: u32) -> Result<Option<PlacedNode>> {
+        self.scan_log(transcript, seq, |nodes| nodes.next())
+    }
+
+    /// Where an id was used twice, the one on the active branch.
+    pub(crate) fn node_by_id(self, transcript: TranscriptId, id: &str) -> Result<Option<PlacedNode>> {
+        let query = select_nodes!("INDEXED BY nodes_by_id WHERE transcript = ? AND id_hash = ?");
+        self.scan_nodes(query, params![transcript, id_hash(id)], |nodes| nodes.max_by_key(|found| found.on_branch))
+    }
+
+    pub fn has_event(self, transcript: TranscriptId, id: &str) -> Result<bool> {
+        Ok(self.node_by_id(transcript, id)?.is_some())
+    }
+
+    /// Compactions and resets on the active branch, oldest first.
+    pub(crate) fn checkpoints(self, transcript: TranscriptId) -> Result<Vec<PlacedNode>> {
+        let query =
+            select_nodes!("INDEXED BY checkpoints WHERE transcript = ? AND kind IN (6, 7) AND on_branch ORDER BY seq");
+        self.scan_nodes(query, [transcript], |nodes| nodes.collect())
+    }
+
+    pub(crate) fn next_node_id(self) -> Result<i64> {
+        let mut select = self.sql.prepare_cached("SELECT id FROM nodes ORDER BY id DESC LIMIT 1")?;
+        Ok(select.query_row([], |row| row.get(0)).optional()?.unwrap_or(0) + 1)
+    }
+}
+
+impl Writer<'_> {
+    pub(crate) fn insert_node(&self, id: i64, transcript: TranscriptId, placed: &PlacedNode) -> Result<()> {
+        let PlacedNode { node, parent, on_branch, position } = placed;
+        let mut insert =
+            self.sql.prepare_cached("INSERT INTO nodes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
+        insert.execute(params![
+            id,
+            transcript,
+            node.seq,
+            node.kind as u8,
+            node.id_hash,
+            node.time,
+            node.shown,
+            node.spoken,
+            node.tokens,
+            node.reported_tokens,
+            node.first_kept,
+            parent,
+            on_branch,
+            position
+        ])?;
+        Ok(())
+    }
+
+    /// Later events can move the active branch, and nothing else about an earlier one.
+    pub(crate) fn move_node(&self, transcript: TranscriptId, placed: &PlacedNode) -> Result<()> {
+        let mut update = self.sql.prepare_cached(
+            "UPDATE nodes SET on_branch = ?1, position = ?2
+             WHERE transcript = ?3 AND seq = ?4 AND (on_branch <> ?1 OR position IS NOT ?2)",
+        )?;
+        update.execute(params![placed.on_branch, placed.position, transcript, placed.node.seq])?;
+        Ok(())
+    }
+}

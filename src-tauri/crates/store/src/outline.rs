@@ -1,0 +1,97 @@
+//! What a list row needs to know about a transcript, kept up to date on every write.
+
+use creel_session::text::headline;
+use creel_session::{Event, EventKind, context_size};
+use rusqlite::params;
+use serde::{Deserialize, Serialize};
+
+use crate::database::Writer;
+use crate::error::Result;
+use crate::transcripts::TranscriptId;
+
+const TITLE_CHARS: usize = 60;
+const PREVIEW_CHARS: usize = 120;
+/// How far from either end a title or preview is looked for.
+const LOOK_AT: usize = 64;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Outline {
+    /// On every branch, the header included.
+    pub events: u32,
+    pub leaf: Option<u32>,
+    /// The position of the last shown event.
+    pub shown: u32,
+    /// The position of the last reset, where the displayed history starts; 0 if there is none.
+    pub last_reset: u32,
+    pub compactions: u32,
+    pub tokens: u64,
+    /// The part of `tokens` that no provider has counted.
+    pub estimated_tokens: u64,
+    /// The model whose report `tokens` last rested on.
+    pub provider: Option<String>,
+    pub model: Option<String>,
+    pub title: Option<String>,
+    pub preview: Option<String>,
+    pub started_at: i64,
+    pub last_event_at: i64,
+}
+
+impl Outline {
+    pub fn displayed(&self) -> u32 {
+        self.shown - self.last_reset.saturating_sub(1)
+    }
+}
+
+impl Writer<'_> {
+    /// Reads only the ends of the branch. A title already in `outline` is kept.
+    pub(crate) fn refresh_outline(&self, transcript: TranscriptId, mut outline: Outline) -> Result<Outline> {
+        let mut log = self.log(transcript);
+        let tail: Vec<_> = self.scan_branch(transcript, |nodes| nodes.take(LOOK_AT).collect())?;
+        outline.leaf = tail.first().map(|leaf| leaf.node.seq);
+        outline.last_event_at = tail.first().map_or(0, |leaf| leaf.node.time);
+        outline.started_at = self.node_at(transcript, 0)?.map_or(0, |header| header.node.time);
+        outline.shown = self.last_position(transcript)?;
+
+        let checkpoints = self.checkpoints(transcript)?;
+        let since_reset = checkpoints.iter().rev().take_while(|placed| placed.node.kind != EventKind::Reset).count();
+        let reset = checkpoints.iter().rev().nth(since_reset);
+        outline.compactions = since_reset as u32;
+        outline.last_reset = reset.and_then(|reset| reset.position).unwrap_or(0);
+
+        let size = self.scan_branch(transcript, |nodes| context_size(nodes.map(|placed| placed.node)))?;
+        (outline.tokens, outline.estimated_tokens) = (size.tokens, size.estimated);
+        let last_report = tail.iter().find(|placed| placed.node.reported_tokens.is_some());
+        if let Some(seq) = size.reported_by.or(last_report.map(|placed| placed.node.seq)) {
+            let reply = log.event(seq)?;
+            outline.provider = reply.body()["provider"].as_str().map(|name| headline(name, PREVIEW_CHARS));
+            outline.model = reply.body()["model"].as_str().map(|name| headline(name, PREVIEW_CHARS));
+        }
+
+        let start = reset.map_or(0, |reset| reset.node.seq);
+        if let Some(last) = tail.iter().find(|placed| placed.node.spoken && placed.node.seq >= start) {
+            outline.preview = Some(headline(&log.event(last.node.seq)?.text(), PREVIEW_CHARS));
+        }
+        if outline.title.is_none() {
+            let head: Vec<_> = self.scan_log(transcript, start, |nodes| nodes.take(LOOK_AT).collect())?;
+            for placed in head.iter().filter(|placed| placed.on_branch && placed.node.kind == EventKind::User) {
+                outline.title = title_from(&log.event(placed.node.seq)?);
+                if outline.title.is_some() {
+                    break;
+                }
+            }
+        }
+
+        let mut update = self.sql.prepare_cached("UPDATE transcripts SET outline = ? WHERE id = ?")?;
+        update.execute(params![serde_json::to_string(&outline)?, transcript])?;
+        Ok(outline)
+    }
+}
+
+/// A slash command such as `/new` says nothing about the chat.
+fn title_from(message: &Event) -> Option<String> {
+    let title = headline(&message.text(), TITLE_CHARS);
+    let first_word = title.split(' ').next().unwrap_or_default();
+    let is_command = first_word.strip_prefix('/').is_some_and(|name| name.chars().all(char::is_alphabetic));
+    (!title.is_empty() && !is_command).then_some(title)
+}

@@ -1,0 +1,151 @@
+//! Session rows: a key, its entry and its current transcript.
+
+use creel_session::text::headline;
+use creel_session::{Entry, SessionKey};
+use rusqlite::{OptionalExtension, params};
+use serde::{Deserialize, Serialize};
+
+use crate::blocks::{compress, decompress};
+use crate::database::{Reader, Writer};
+use crate::error::{Result, StoreError};
+use crate::outline::Outline;
+use crate::transcripts::TranscriptId;
+
+const NAME_CHARS: usize = 512;
+
+/// The fields of an entry that lists show.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Listing {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub display_name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub provider_override: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model_override: Option<String>,
+    /// The window of the model that the chat last ran on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub context_tokens: Option<u64>,
+}
+
+impl Listing {
+    fn of(entry: &Entry) -> Self {
+        let text = |field| entry.text(field).map(|text| headline(text, NAME_CHARS));
+        Self {
+            label: text("label"),
+            display_name: text("displayName").or_else(|| text("subject")),
+            provider_override: text("providerOverride"),
+            model_override: text("modelOverride"),
+            context_tokens: entry.count("contextTokens").filter(|&window| window > 0),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Row {
+    pub key: SessionKey,
+    pub transcript: TranscriptId,
+    pub session_id: String,
+    pub updated_at: i64,
+    pub pinned: bool,
+    pub archived: bool,
+    pub listing: Listing,
+    pub outline: Outline,
+}
+
+impl Row {
+    /// Pinned first, then newest.
+    pub fn list_order(&self, other: &Self) -> std::cmp::Ordering {
+        (other.pinned, other.updated_at, &self.key).cmp(&(self.pinned, self.updated_at, &other.key))
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RowFilter {
+    pub archived: Option<bool>,
+    pub updated_since: Option<i64>,
+}
+
+macro_rules! select_rows {
+    ($rest:literal) => {
+        concat!(
+            "SELECT key, transcript, session_id, updated_at, pinned, archived, listing, outline
+             FROM sessions CROSS JOIN transcripts ON id = transcript ",
+            $rest
+        )
+    };
+}
+
+impl Reader<'_> {
+    fn query_rows(self, query: &str, parameters: impl rusqlite::Params) -> Result<Vec<Row>> {
+        let mut select = self.sql.prepare_cached(query)?;
+        let rows = select.query_and_then(parameters, |row| {
+            let text = |column| Ok::<_, rusqlite::Error>(row.get_ref(column)?.as_str()?);
+            Ok(Row {
+                key: SessionKey::within(self.agent, text(0)?),
+                transcript: row.get(1)?,
+                session_id: row.get(2)?,
+                updated_at: row.get(3)?,
+                pinned: row.get(4)?,
+                archived: row.get(5)?,
+                listing: serde_json::from_str(text(6)?)?,
+                outline: serde_json::from_str(text(7)?)?,
+            })
+        })?;
+        rows.collect()
+    }
+
+    pub fn row(self, key: &SessionKey) -> Result<Option<Row>> {
+        Ok(self.query_rows(select_rows!("WHERE key = ?"), [key.as_str()])?.pop())
+    }
+
+    /// The first `limit` rows in list order.
+    pub fn rows(self, filter: RowFilter, limit: usize) -> Result<Vec<Row>> {
+        let query = select_rows!(
+            "WHERE (?1 IS NULL OR archived = ?1) AND (?2 IS NULL OR updated_at >= ?2)
+             ORDER BY pinned DESC, updated_at DESC, key LIMIT ?3"
+        );
+        self.query_rows(query, params![filter.archived, filter.updated_since, i64::try_from(limit).unwrap_or(-1)])
+    }
+
+    pub fn count_rows(self, filter: RowFilter) -> Result<usize> {
+        let mut select = self.sql.prepare_cached(
+            "SELECT count(*) FROM sessions WHERE (?1 IS NULL OR archived = ?1) AND (?2 IS NULL OR updated_at >= ?2)",
+        )?;
+        Ok(select.query_row(params![filter.archived, filter.updated_since], |row| row.get::<_, u32>(0))? as usize)
+    }
+
+    pub fn entry(self, key: &SessionKey) -> Result<Option<Entry>> {
+        let mut select = self.sql.prepare_cached("SELECT data FROM entries WHERE key = ?")?;
+        let data: Option<Vec<u8>> = select.query_row([key.as_str()], |row| row.get(0)).optional()?;
+        data.map(|data| Ok(serde_json::from_str(&decompress(&data)?)?)).transpose()
+    }
+}
+
+impl Writer<'_> {
+    pub fn put_row(&self, key: &SessionKey, transcript: TranscriptId, entry: &Entry) -> Result<Row> {
+        let archived = entry.time("archivedAt").is_some();
+        let pinned = entry.time("pinnedAt").is_some() && !archived;
+        let listing = serde_json::to_string(&Listing::of(entry))?;
+        let mut put_row = self.sql.prepare_cached("INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?)")?;
+        put_row.execute(params![
+            key.as_str(),
+            transcript,
+            entry.updated_at().unwrap_or(0),
+            pinned,
+            archived,
+            listing
+        ])?;
+        let mut put_entry = self.sql.prepare_cached("INSERT OR REPLACE INTO entries VALUES (?, ?)")?;
+        put_entry.execute(params![key.as_str(), compress(&serde_json::to_vec(entry)?)?])?;
+        self.row(key)?.ok_or_else(|| StoreError::Damaged(format!("{key} has no transcript")))
+    }
+
+    pub fn update_entry(&self, row: &Row, update: impl FnOnce(&mut Entry)) -> Result<Row> {
+        let mut entry = self.entry(&row.key)?.unwrap_or_default();
+        update(&mut entry);
+        self.put_row(&row.key, row.transcript, &entry)
+    }
+}

@@ -1,0 +1,137 @@
+use creel_session::{Placement, SessionKey};
+use foldhash::HashMap;
+use rusqlite::{OptionalExtension, params};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::database::{Reader, Writer};
+use crate::error::Result;
+use crate::outline::Outline;
+
+pub type TranscriptId = i64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Reset,
+    Deleted,
+}
+
+impl Ending {
+    pub fn parse(reason: &str) -> Option<Self> {
+        [Self::Reset, Self::Deleted].into_iter().find(|ending| ending.as_str() == reason)
+    }
+
+    fn as_str(self) -> &'static str {
+        match self {
+            Self::Reset => "reset",
+            Self::Deleted => "deleted",
+        }
+    }
+}
+
+/// Where a message stands in its chat. Only `current` can be continued.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub enum Whereabouts {
+    #[default]
+    Current,
+    Branch,
+    Earlier,
+    Reset,
+    Deleted,
+}
+
+#[derive(Clone, Debug)]
+pub struct Transcript {
+    pub id: TranscriptId,
+    pub session_id: String,
+    pub key: SessionKey,
+    pub ending: Option<Ending>,
+    /// Creel itself has added events to it.
+    pub continued: bool,
+    /// Some row points at it.
+    pub current: bool,
+    pub outline: Outline,
+}
+
+impl Transcript {
+    /// For the event at `position` in the history, or off the active branch if it has none.
+    pub(crate) fn whereabouts(&self, position: Option<u32>) -> Whereabouts {
+        match (self.current, self.ending, position) {
+            (false, Some(Ending::Reset), _) => Whereabouts::Reset,
+            (false, Some(Ending::Deleted), _) => Whereabouts::Deleted,
+            (false, None, _) => Whereabouts::Earlier,
+            (true, _, None) => Whereabouts::Branch,
+            (true, _, Some(position)) if position < self.outline.last_reset => Whereabouts::Reset,
+            (true, _, Some(_)) => Whereabouts::Current,
+        }
+    }
+}
+
+impl Reader<'_> {
+    pub fn transcript(self, id: TranscriptId) -> Result<Transcript> {
+        let mut select = self.sql.prepare_cached(
+            "SELECT session_id, session_key, ending, continued, outline,
+                    EXISTS (SELECT 1 FROM sessions WHERE transcript = ?1)
+             FROM transcripts WHERE id = ?1",
+        )?;
+        let (session_id, key, ending, continued, outline, current): (_, String, Option<String>, _, String, _) =
+            select.query_row([id], |row| row.try_into())?;
+        let key = SessionKey::within(self.agent, &key);
+        let ending = ending.as_deref().and_then(Ending::parse);
+        Ok(Transcript { id, session_id, key, ending, continued, current, outline: serde_json::from_str(&outline)? })
+    }
+
+    pub fn transcript_of_session(self, session_id: &str) -> Result<Option<Transcript>> {
+        let mut select = self.sql.prepare_cached("SELECT id FROM transcripts WHERE session_id = ?")?;
+        let id = select.query_row([session_id], |row| row.get(0)).optional()?;
+        id.map(|id| self.transcript(id)).transpose()
+    }
+
+    /// Every transcript that `key` has or had, newest first.
+    pub fn transcripts_of_key(self, key: &SessionKey) -> Result<Vec<TranscriptId>> {
+        let mut select = self.sql.prepare_cached(
+            "SELECT id FROM transcripts WHERE session_key = ?1
+             UNION SELECT transcript FROM sessions WHERE key = ?1 ORDER BY 1 DESC",
+        )?;
+        Ok(select.query_map([key.as_str()], |row| row.get(0))?.collect::<Result<_, _>>()?)
+    }
+
+    pub(crate) fn placements(self, transcript: TranscriptId) -> Result<HashMap<u32, Placement>> {
+        let mut select = self.sql.prepare_cached("SELECT seq, placement FROM placements WHERE transcript = ?")?;
+        let rows = select.query_map([transcript], |row| Ok((row.get(0)?, Placement::from_code(row.get(1)?))))?;
+        Ok(rows.collect::<Result<_, _>>()?)
+    }
+}
+
+impl Writer<'_> {
+    pub(crate) fn insert_transcript(&self, session_id: &str, key: &SessionKey) -> Result<TranscriptId> {
+        let mut insert = self.sql.prepare_cached("INSERT INTO transcripts (session_id, session_key) VALUES (?, ?)")?;
+        Ok(insert.insert([session_id, key.as_str()])?)
+    }
+
+    /// Names the chat under which search shows this transcript.
+    pub fn file_transcript_under(&self, transcript: TranscriptId, key: &SessionKey) -> Result<()> {
+        let mut update = self.sql.prepare_cached("UPDATE transcripts SET session_key = ? WHERE id = ?")?;
+        update.execute(params![key.as_str(), transcript])?;
+        Ok(())
+    }
+
+    pub(crate) fn set_ending(&self, transcript: TranscriptId, ending: Ending) -> Result<()> {
+        let mut update = self.sql.prepare_cached("UPDATE transcripts SET ending = ? WHERE id = ?")?;
+        update.execute(params![ending.as_str(), transcript])?;
+        Ok(())
+    }
+
+    pub(crate) fn mark_continued(&self, transcript: TranscriptId, continued: bool) -> Result<()> {
+        let mut update = self.sql.prepare_cached("UPDATE transcripts SET continued = ? WHERE id = ?")?;
+        update.execute(params![continued, transcript])?;
+        Ok(())
+    }
+
+    pub(crate) fn put_placement(&self, transcript: TranscriptId, seq: u32, placement: Placement) -> Result<()> {
+        let mut insert = self.sql.prepare_cached("INSERT INTO placements VALUES (?, ?, ?)")?;
+        insert.execute(params![transcript, seq, placement as u8])?;
+        Ok(())
+    }
+}
