@@ -1,0 +1,90 @@
+//! Getting records out of text that a strict parser rejects.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use creel_session::{Event, EventKind};
+use serde_json::Value;
+
+/// Replaces each escaped half of a surrogate pair that lacks its other half with U+FFFD.
+/// JavaScript writes them when it cuts an emoji in two.
+pub(super) fn mend_surrogates(json: &str) -> Cow<'_, str> {
+    let unit_at = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let mut mended = Cow::Borrowed(json);
+    let mut at = 0;
+    while let Some(found) = json.as_bytes().get(at..).and_then(|rest| rest.iter().position(|&byte| byte == b'\\')) {
+        at += found;
+        at += match (unit_at(at), unit_at(at + 6)) {
+            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => 12,
+            (Some(0xd800..0xe000), _) => {
+                mended.to_mut().replace_range(at + 2..at + 6, "fffd");
+                6
+            }
+            _ => 2,
+        };
+    }
+    mended
+}
+
+/// The JSON value that `text` starts with, and its length.
+pub(super) fn leading<'a, T: serde::Deserialize<'a>>(text: &'a str) -> Option<(T, usize)> {
+    let mut values = serde_json::Deserializer::from_str(text).into_iter();
+    let value = values.next()?.ok()?;
+    Some((value, values.byte_offset()))
+}
+
+/// Every complete event in a line, wherever it starts, and whether anything else was there.
+pub(super) fn events_in(line: &str) -> (Vec<(Event, Range<usize>)>, bool) {
+    let (mut events, mut has_debris, mut at) = (Vec::new(), false, 0);
+    // A line made to look like many long records must not take quadratic time.
+    let mut effort = 64 * line.len() + 4096;
+    while let Some(found) = line[at..].find('{') {
+        let start = at + found;
+        has_debris |= !line[at..start].trim_matches([' ', '\t', '\r', ',', '[', '\u{feff}']).is_empty();
+        let mut values = serde_json::Deserializer::from_str(&line[start..]).into_iter::<Value>();
+        at = match values.next() {
+            Some(Ok(value)) => {
+                let (event, end) = (Event(value), start + values.byte_offset());
+                if is_event(&event) {
+                    events.push((event, start..end));
+                } else {
+                    has_debris = true;
+                }
+                end
+            }
+            Some(Err(error)) if error.column() < effort => {
+                (has_debris, effort) = (true, effort - error.column());
+                start + 1
+            }
+            _ => return (events, true),
+        };
+    }
+    (events, has_debris || !line[at..].trim_matches([' ', '\t', '\r', ',', ']']).is_empty())
+}
+
+/// The content blocks of a torn record have a type too, but no event's type and no parent.
+fn is_event(event: &Event) -> bool {
+    event.kind() != EventKind::Unknown || (event.0["type"].is_string() && event.0.get("parentId").is_some())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_lone_halves_are_mended() {
+        let json = r#""\ud83c\udf89 \\ud83c \ud83c\n\udf89\я""#;
+        assert_eq!(mend_surrogates(json), r#""\ud83c\udf89 \\ud83c \ufffd\n\ufffd\я""#);
+    }
+
+    #[test]
+    fn a_whole_record_after_a_torn_one_counts_and_its_blocks_do_not() {
+        let whole = r#"{"type":"message","id":"b"}"#;
+        let line =
+            format!(r#"{{"type":"message","message":{{"content":[{{"type":"text","text":"a"}},{{"type":"te{whole}"#);
+        let (events, has_debris) = events_in(&line);
+        assert_eq!((events.len(), has_debris), (1, true));
+        assert_eq!(&line[events[0].1.clone()], whole);
+        assert!(matches!(events_in(&whole.repeat(2)), (events, false) if events.len() == 2));
+    }
+}
