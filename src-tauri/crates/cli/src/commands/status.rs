@@ -1,0 +1,37 @@
+use creel_gateway::protocol::Status;
+use creel_gateway::{Connection, Empty, methods};
+use creel_session::text::grouped;
+use indicatif::DecimalBytes;
+
+use super::Result;
+use super::sessions::meter;
+use crate::output::{Output, counted, table};
+
+pub async fn show(door: &Connection, output: Output) -> Result {
+    output.result(&door.call::<methods::Status>(Empty {}).await?, words);
+    Ok(())
+}
+
+fn words(status: &Status) -> String {
+    let defaults = &status.sessions.defaults;
+    let model = match defaults.model_provider.as_ref().zip(defaults.model.as_ref()) {
+        Some((provider, id)) => format!("{provider}/{id}, {} tokens", grouped(defaults.context_tokens)),
+        None => "none; connect one with `creel models connect`".into(),
+    };
+    let mut lines = vec![
+        ["Creel".into(), status.runtime_version.clone()],
+        ["State".into(), status.state_dir.clone()],
+        ["Gateway".into(), status.gateway.url.as_ref().map_or("not running".into(), |url| format!("running at {url}"))],
+        ["Model".into(), model],
+        ["Store".into(), format!("{}, {}", counted(status.sessions.count, "chat"), DecimalBytes(status.store_bytes))],
+    ];
+    lines.extend(
+        status
+            .sessions
+            .fullest
+            .iter()
+            .map(|row| ["Fullest".into(), format!("{}  {}", meter(row).trim_start(), row.title)]),
+    );
+    lines.extend(status.problems.iter().map(|problem| ["Problem".into(), problem.clone()]));
+    table(&lines)
+}

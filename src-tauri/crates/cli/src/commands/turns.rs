@@ -1,0 +1,105 @@
+//! Commands that wait for the model. Ctrl+C stops the model and keeps what it has said.
+
+use creel_gateway::protocol::*;
+use creel_gateway::{ApiError, Connection, methods};
+use creel_session::new_id;
+use creel_session::text::grouped;
+
+use super::Result;
+use crate::output::{Output, note, print, print_json};
+
+async fn stop(door: &Connection, key: &str, run_id: Option<String>) {
+    _ = door.call::<methods::ChatAbort>(AbortParams { session_key: key.into(), run_id }).await;
+}
+
+pub async fn send(door: &Connection, key: String, message: String, output: Output) -> Result {
+    let (mut events, run_id) = (door.events(), new_id());
+    let params =
+        SendParams { session_key: key.clone(), message, idempotency_key: Some(run_id.clone()), attachments: None };
+    door.call::<methods::ChatSend>(params).await?;
+    let ended = loop {
+        let event = tokio::select! {
+            event = events.next() => event.ok_or_else(|| ApiError::unavailable("The gateway stopped. Your message is stored."))?,
+            _ = tokio::signal::ctrl_c() => {
+                stop(door, &key, Some(run_id.clone())).await;
+                continue;
+            }
+        };
+        match &*event {
+            GatewayEvent::Chat(chat) if chat.run_id == run_id && chat.state != ChatState::Delta => break chat.clone(),
+            GatewayEvent::Chat(chat) if chat.run_id == run_id && !output.json => {
+                print(chat.delta_text.as_deref().unwrap_or_default())
+            }
+            GatewayEvent::SessionOperation(operation) if operation.session_key.ends_with(&key) => {
+                show_step(operation, output)
+            }
+            _ => {}
+        }
+    };
+    if !output.json && ended.message.is_some() {
+        print("\n");
+    }
+    match ended.state {
+        ChatState::Final if output.json => print_json(&ended),
+        ChatState::Final => {}
+        _ => {
+            return Err(ApiError::unavailable(format!(
+                "{} Your message is stored.",
+                ended.error_message.as_deref().unwrap_or("Stopped.")
+            )));
+        }
+    }
+    // A reply that filled the chat is followed by a compaction.
+    let mut settled = std::pin::pin!(door.settle());
+    loop {
+        tokio::select! {
+            biased;
+            Some(event) = events.next() => if let GatewayEvent::SessionOperation(operation) = &*event {
+                show_step(operation, output);
+            },
+            () = &mut settled => return Ok(()),
+            _ = tokio::signal::ctrl_c() => return Ok(()),
+        }
+    }
+}
+
+fn show_step(operation: &SessionOperation, output: Output) {
+    if let Some((step, steps)) = operation.step.zip(operation.steps).filter(|_| !output.json) {
+        note(&format!("Compacting, step {step} of {steps}…"));
+    }
+    if let Some(error) = &operation.error_message {
+        note(&format!("The compaction failed: {error}"));
+    }
+}
+
+pub async fn compact(
+    door: &Connection,
+    key: String,
+    keep_recent: bool,
+    instructions: Option<String>,
+    output: Output,
+) -> Result {
+    let params = CompactParams { key: key.clone(), instructions, keep_recent: keep_recent.then_some(true) };
+    let (mut events, mut compaction) = (door.events(), std::pin::pin!(door.call::<methods::SessionsCompact>(params)));
+    let compacted = loop {
+        tokio::select! {
+            compacted = &mut compaction => break compacted?,
+            Some(event) = events.next() => match &*event {
+                GatewayEvent::SessionOperation(step) if step.step.is_some() && step.session_key.ends_with(&key) => show_step(step, output),
+                _ => {}
+            },
+            _ = tokio::signal::ctrl_c() => stop(door, &key, None).await,
+        }
+    };
+    output.result(&compacted, |compacted| match &compacted.result {
+        Some(result) => {
+            let (before, after) = (grouped(result.tokens_before), grouped(result.tokens_after));
+            format!(
+                "Compacted from {before} to about {after} tokens. Every message is still stored.\n\n{}",
+                result.summary
+            )
+        }
+        None => compacted.reason.clone().unwrap_or_default(),
+    });
+    Ok(())
+}

@@ -1,0 +1,225 @@
+//! A door to the method table: into this process's own gateway, or into the one that already owns
+//! the state directory.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use creel_config::Watch;
+use creel_session::{Clock, new_id};
+use parking_lot::Mutex;
+use serde_json::Value;
+use serde_json::value::RawValue;
+use tokio::sync::broadcast::Receiver;
+use tokio::sync::broadcast::error::RecvError;
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use crate::error::{ApiError, Result};
+use crate::gateway::Gateway;
+use crate::handlers::import;
+use crate::ownership::{Address, Ownership};
+use crate::protocol::{GatewayEvent, InPlaceParams};
+use crate::socket::{self, Client};
+use crate::table::{self, Method};
+
+const DEFAULT_PORT: u16 = 18790;
+/// How long to wait for another command that is writing.
+const OWNER_PATIENCE: Duration = Duration::from_secs(60);
+
+/// Where a gateway listens. What is absent comes from the settings, or else is chosen.
+#[derive(Default)]
+pub struct Listen {
+    pub port: Option<u16>,
+    pub token: Option<String>,
+}
+
+#[derive(Clone)]
+pub struct Connection(Arc<Door>);
+
+enum Door {
+    Own(Arc<Gateway>, Mutex<Held>),
+    Attached(Client),
+}
+
+/// Released in this order.
+#[derive(Default)]
+struct Held {
+    _server: Option<DropGuard>,
+    _watch: Option<Watch>,
+    _ownership: Option<Ownership>,
+}
+
+enum Owner {
+    Us(Ownership),
+    Gateway(Address),
+}
+
+async fn find_owner(state_dir: &Path) -> Result<Owner> {
+    let began = Instant::now();
+    while began.elapsed() < OWNER_PATIENCE {
+        if let Some(ownership) = Ownership::try_take(state_dir)? {
+            return Ok(Owner::Us(ownership));
+        }
+        if let Some(address) = Address::of_owner(state_dir) {
+            return Ok(Owner::Gateway(address));
+        }
+        tokio::time::sleep(Duration::from_millis(10)).await;
+    }
+    Err(ApiError::unavailable(format!(
+        "Another Creel command is writing to {}. Try again when it has finished.",
+        state_dir.display()
+    )))
+}
+
+async fn take_over(state_dir: &Path) -> Arc<Gateway> {
+    let gateway = Gateway::new(state_dir, Clock::system());
+    if let Err(error) = gateway.blocking(Gateway::admit_leftovers).await {
+        tracing::warn!("{error}");
+    }
+    gateway
+}
+
+impl Connection {
+    fn own(gateway: Arc<Gateway>, held: Held) -> Self {
+        Self(Door::Own(gateway, held.into()).into())
+    }
+
+    async fn attach(address: &Address) -> Result<Self> {
+        Ok(Self(Door::Attached(Client::connect(address).await?).into()))
+    }
+
+    /// For one command: uses the running gateway if there is one, and the files if not.
+    pub async fn open(state_dir: &Path, writes: bool) -> Result<Self> {
+        if !writes {
+            return match Address::of_owner(state_dir) {
+                Some(address) => Self::attach(&address).await,
+                None => Ok(Self::own(Gateway::new(state_dir, Clock::system()), Held::default())),
+            };
+        }
+        match find_owner(state_dir).await? {
+            Owner::Gateway(address) => Self::attach(&address).await,
+            Owner::Us(ownership) => {
+                Ok(Self::own(take_over(state_dir).await, Held { _ownership: Some(ownership), ..Held::default() }))
+            }
+        }
+    }
+
+    /// For the app: starts a gateway in this process, unless one is running already.
+    pub async fn host(state_dir: &Path) -> Result<Self> {
+        match find_owner(state_dir).await? {
+            Owner::Gateway(address) => Self::attach(&address).await,
+            Owner::Us(ownership) => Self::listen(state_dir, ownership, Listen::default(), true).await,
+        }
+    }
+
+    /// Starts a gateway in this process.
+    pub async fn serve(state_dir: &Path, listen: Listen) -> Result<Self> {
+        match find_owner(state_dir).await? {
+            Owner::Us(ownership) => Self::listen(state_dir, ownership, listen, false).await,
+            Owner::Gateway(Address { pid, port, .. }) => Err(ApiError::unavailable(format!(
+                "A gateway already owns {} (process {pid}, port {port}). Use that one, or stop it first.",
+                state_dir.display()
+            ))),
+        }
+    }
+
+    /// With `any_port`, a port that is taken is no reason not to start.
+    async fn listen(state_dir: &Path, ownership: Ownership, listen: Listen, any_port: bool) -> Result<Self> {
+        let gateway = take_over(state_dir).await;
+        let settings = gateway.settings.current();
+        let configured = || {
+            settings
+                .gateway
+                .auth
+                .token
+                .as_ref()
+                .map(|token| gateway.models.secrets.reveal(token).map(|(token, _)| token))
+        };
+        let token =
+            listen.token.or_else(|| configured()?.ok()).filter(|token| !token.is_empty()).unwrap_or_else(new_id);
+        let listener = match socket::bind(listen.port.or(settings.gateway.port).unwrap_or(DEFAULT_PORT)).await {
+            Err(_) if any_port => socket::bind(0).await,
+            bound => bound,
+        }?;
+        let port = listener.local_addr().map_err(ApiError::unavailable)?.port();
+        import_legacy_files(&gateway).await;
+
+        let watched = Arc::downgrade(&gateway);
+        let watch =
+            gateway.settings.watch(move || watched.upgrade().iter().for_each(|gateway| gateway.settings_changed()));
+        let watch = watch.map_err(|error| tracing::warn!("edits to the settings will need a restart: {error}")).ok();
+        let url = gateway.url.get_or_init(|| format!("ws://127.0.0.1:{port}"));
+        tracing::info!("gateway listening on {url}, state in {}", state_dir.display());
+        ownership.publish(&Address { pid: std::process::id(), port, token: token.clone() })?;
+        let stopped = CancellationToken::new();
+        tokio::spawn(socket::serve(listener, gateway.clone(), token, stopped.clone()));
+        Ok(Self::own(gateway, Held { _server: Some(stopped.drop_guard()), _watch: watch, _ownership: Some(ownership) }))
+    }
+
+    pub async fn call<M: Method>(&self, params: M::Params) -> Result<M::Result> {
+        match &*self.0 {
+            Door::Own(gateway, _) => M::run(gateway.clone(), params).await,
+            Door::Attached(client) => {
+                Ok(serde_json::from_str(client.call(M::NAME, serde_json::to_value(params)?).await?.get())?)
+            }
+        }
+    }
+
+    pub async fn call_json(&self, method: &str, params: Value) -> Result<Box<RawValue>> {
+        match &*self.0 {
+            Door::Own(gateway, _) => table::dispatch(gateway.clone(), method, params).await,
+            Door::Attached(client) => client.call(method, params).await,
+        }
+    }
+
+    pub fn events(&self) -> Events {
+        Events(match &*self.0 {
+            Door::Own(gateway, _) => gateway.events.subscribe(),
+            Door::Attached(client) => client.events(),
+        })
+    }
+
+    /// Returns once this process has no run left. Another process's gateway finishes its own.
+    pub async fn settle(&self) {
+        if let Door::Own(gateway, _) = &*self.0 {
+            gateway.tasks.close();
+            gateway.tasks.wait().await;
+        }
+    }
+
+    /// Stops this process's gateway. Replies under way are stored as far as they got.
+    pub async fn close(&self) {
+        if let Door::Own(gateway, held) = &*self.0 {
+            gateway.close().await;
+            *held.lock() = Held::default();
+        }
+    }
+}
+
+/// Trouble here never stops the start.
+async fn import_legacy_files(gateway: &Arc<Gateway>) {
+    if !creel_doctor::has_legacy_files(gateway.stores.state_dir()) {
+        return;
+    }
+    match import::in_place(gateway.clone(), InPlaceParams { agent: None, all_agents: Some(true) }).await {
+        Ok(report) => {
+            tracing::info!("imported {} chats from legacy files", report.totals.imported_entries);
+            let issues = report.targets.iter().flat_map(|target| &target.issues);
+            issues.for_each(|issue| tracing::warn!(file = ?issue.file, line = issue.line, "{}", issue.message));
+        }
+        Err(error) => tracing::warn!("legacy files were not imported: {error}"),
+    }
+}
+
+pub struct Events(Receiver<Arc<GatewayEvent>>);
+
+impl Events {
+    /// `None` once the gateway is gone. Whoever falls behind is told to list again.
+    pub async fn next(&mut self) -> Option<Arc<GatewayEvent>> {
+        match self.0.recv().await {
+            Ok(event) => Some(event),
+            Err(RecvError::Lagged(_)) => Some(GatewayEvent::list_again("missed", Clock::system().now()).into()),
+            Err(RecvError::Closed) => None,
+        }
+    }
+}

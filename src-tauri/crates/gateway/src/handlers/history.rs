@@ -1,0 +1,114 @@
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use creel_agent::Inbox;
+use creel_session::{Event, EventKind};
+use creel_store::{Cursor, HistoryRow, Page};
+use serde_json::value::{RawValue, to_raw_value};
+use serde_json::{Map, Value, json};
+
+use crate::error::{ApiError, Result};
+use crate::gateway::Gateway;
+use crate::protocol::*;
+use crate::rows::RowViews;
+
+const DEFAULT_LIMIT: u32 = 200;
+const MAX_LIMIT: u32 = 1000;
+const META_FIELD: &str = "__openclaw";
+
+pub async fn history(gateway: Arc<Gateway>, params: HistoryParams) -> Result<History> {
+    gateway.blocking(move |gateway| read(gateway, &params)).await
+}
+
+fn read(gateway: &Gateway, params: &HistoryParams) -> Result<History> {
+    let key = gateway.key(&params.session_key)?;
+    let mut history = History { session_key: key.to_string(), ..Default::default() };
+    let Some(store) = gateway.stores.get(key.agent())? else { return Ok(history) };
+    let cursor = match (params.message_id.as_deref(), params.before_seq, params.after_seq) {
+        (Some(id), ..) => Cursor::Around(id),
+        (_, Some(position), _) => Cursor::Before(position),
+        (.., Some(position)) => Cursor::After(position),
+        _ => Cursor::Tail(params.offset.unwrap_or(0)),
+    };
+    let limit = params.limit.unwrap_or(DEFAULT_LIMIT).clamp(1, MAX_LIMIT);
+
+    let (row, found, queued) = store.read(|reader| {
+        let row = reader.row(&key)?;
+        let transcript = match &params.session_id {
+            Some(id) => {
+                let own = reader.transcripts_of_key(&key)?;
+                reader.transcript_of_session(id)?.filter(|transcript| own.contains(&transcript.id))
+            }
+            None => row.as_ref().map(|row| reader.transcript(row.transcript)).transpose()?,
+        };
+        let page = transcript.as_ref().map(|found| reader.history(found, cursor, limit, params.session_id.is_some()));
+        Ok((row, transcript.zip(page.transpose()?.flatten()), reader.queued(&key)?))
+    })?;
+    history.session_info = row.map(|row| RowViews::new(gateway).view(row));
+    let Some((transcript, Page { rows, older, newer, total, whereabouts })) = found else {
+        let is_named = params.session_id.is_some() || params.message_id.is_some();
+        let unknown = || ApiError::invalid(format!("{key} has no such session or message. Search for it again."));
+        return if is_named { Err(unknown()) } else { Ok(history) };
+    };
+
+    let queued =
+        queued.iter().map(|message| QueuedMessage { run_id: Inbox::run_id_of(message).into(), text: message.text() });
+    Ok(History {
+        session_id: Some(transcript.session_id),
+        has_more: older > 0,
+        has_newer: newer > 0,
+        next_offset: (older > 0).then_some(total - older),
+        total_messages: total,
+        whereabouts,
+        in_flight_run: gateway.lanes.in_flight(&key).filter(|_| transcript.current),
+        queued: queued.collect(),
+        messages: rows.iter().map(|row| Ok(HistoryMessage(display(row)?))).collect::<Result<_>>()?,
+        ..history
+    })
+}
+
+fn meta(id: String, row: &HistoryRow) -> MessageMeta {
+    let (seq, record_timestamp_ms) = (row.position, row.time);
+    MessageMeta { id, seq, record_timestamp_ms, kind: None, summary: None, tokens_before: None, tokens_after: None }
+}
+
+fn display(row: &HistoryRow) -> serde_json::Result<Box<RawValue>> {
+    if matches!(row.kind, EventKind::User | EventKind::Assistant | EventKind::ToolResult) {
+        return display_message(row);
+    }
+    let event = Event(serde_json::from_str(&row.json)?);
+    let mut meta = meta(event.id_at(row.seq), row);
+    let marker =
+        |text: &str| json!({"role": "system", "content": [{"type": "text", "text": text}], "timestamp": row.time});
+    let mut message = match row.kind {
+        EventKind::Compaction => marker("Compaction"),
+        EventKind::Reset => marker("Reset"),
+        EventKind::BranchSummary => marker("Branch summary"),
+        _ => event.body().clone(),
+    };
+    if row.kind != EventKind::Note {
+        meta.kind = event.0["type"].as_str().map(str::to_owned);
+        meta.summary = event.0["summary"].as_str().map(str::to_owned);
+        (meta.tokens_before, meta.tokens_after) = (event.0["tokensBefore"].as_u64(), event.0["tokensAfter"].as_u64());
+    }
+    message["role"] = event.role().into();
+    message[META_FIELD] = json!(meta);
+    to_raw_value(&message)
+}
+
+/// The usual case, and nearly all of a page's bytes: its fields are copied without being parsed.
+fn display_message(row: &HistoryRow) -> serde_json::Result<Box<RawValue>> {
+    type Fields<'a> = BTreeMap<Cow<'a, str>, &'a RawValue>;
+    let event: Fields = serde_json::from_str(&row.json)?;
+    let id = event.get("id").and_then(|id| serde_json::from_str::<String>(id.get()).ok());
+    let meta = meta(Event::id_or_place(id.as_deref(), row.seq), row);
+    let mut message: Fields = serde_json::from_str(event.get("message").map_or("{}", |message| message.get()))?;
+
+    let stored = message.get(META_FIELD).and_then(|stored| serde_json::from_str(stored.get()).ok());
+    let mut merged: Map<String, Value> = stored.unwrap_or_default();
+    merged.extend(serde_json::from_value::<Map<_, _>>(json!(meta))?);
+    let merged = to_raw_value(&merged)?;
+    message.insert(META_FIELD.into(), &merged);
+    to_raw_value(&message)
+}

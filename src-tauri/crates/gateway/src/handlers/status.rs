@@ -1,0 +1,56 @@
+use std::sync::Arc;
+
+use creel_session::AgentId;
+
+use super::sessions::read_list;
+use crate::error::Result;
+use crate::gateway::Gateway;
+use crate::protocol::*;
+
+const RECENT: usize = 10;
+
+pub async fn health(gateway: Arc<Gateway>, _: Empty) -> Result<Health> {
+    let AgentList { default_id, agents, .. } = agents(gateway.clone(), Empty {}).await?;
+    Ok(Health { ok: true, ts: gateway.clock.now(), default_agent_id: default_id, agents })
+}
+
+pub async fn agents(gateway: Arc<Gateway>, _: Empty) -> Result<AgentList> {
+    let (settings, default) = (gateway.settings.current(), gateway.default_agent());
+    let mut ids = gateway.blocking(|gateway| Ok(gateway.stores.agents())).await?;
+    ids.extend(settings.agents.all().map(|(id, _)| AgentId::from_folder(id)).chain([default.clone()]));
+    ids.sort();
+    ids.dedup();
+    Ok(AgentList {
+        default_id: default.to_string(),
+        main_key: settings.session.main_key().into(),
+        scope: "per-sender".into(),
+        agents: ids.iter().map(|id| AgentInfo { id: id.to_string() }).collect(),
+    })
+}
+
+pub async fn status(gateway: Arc<Gateway>, _: Empty) -> Result<Status> {
+    gateway.blocking(read_status).await
+}
+
+fn read_status(gateway: &Gateway) -> Result<Status> {
+    let (stores, failures) = gateway.stores.all()?;
+    let every = ListParams { archived: Some(Archived::Either(Every::All)), ..Default::default() };
+    let SessionList { mut sessions, defaults, count, .. } = read_list(gateway, &every)?;
+    let share = |row: &SessionRow| row.total_tokens as f64 / row.context_tokens as f64;
+    let active = sessions.iter().rev().filter(|row| !row.archived);
+    let fullest = active.max_by(|a, b| share(a).total_cmp(&share(b))).cloned();
+    sessions.sort_by_key(|row| std::cmp::Reverse(row.updated_at));
+    sessions.truncate(RECENT);
+
+    let url = gateway.url.get().cloned();
+    let problems = gateway.settings.problem().map(|problem| problem.to_string()).into_iter();
+    Ok(Status {
+        runtime_version: env!("CARGO_PKG_VERSION").into(),
+        state_dir: gateway.stores.state_dir().display().to_string(),
+        gateway: GatewayInfo { mode: "local".into(), reachable: url.is_some(), url },
+        sessions: SessionsStatus { count, defaults, recent: sessions, fullest },
+        store_bytes: stores.iter().map(|store| store.bytes_on_disk()).sum(),
+        active_runs: gateway.lanes.busy_count(),
+        problems: problems.chain(failures.iter().map(ToString::to_string)).collect(),
+    })
+}

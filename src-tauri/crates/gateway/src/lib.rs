@@ -1,0 +1,57 @@
+//! The method table and its events. The window, the socket and the CLI are thin doors to it.
+
+mod connection;
+mod error;
+mod gateway;
+mod handlers;
+mod lanes;
+mod models;
+mod ownership;
+pub mod protocol;
+mod rows;
+mod runs;
+mod socket;
+mod table;
+
+use std::path::PathBuf;
+
+pub use connection::{Connection, Events, Listen};
+pub use error::{ApiError, Cause, ErrorCode};
+pub use protocol::{Empty, GatewayEvent};
+pub use table::{Method, methods, typescript, writes};
+
+/// The flag, else `CREEL_STATE_DIR`, else `~/.creel`.
+pub fn state_dir(flag: Option<PathBuf>) -> Result<PathBuf, ApiError> {
+    let from_environment = || std::env::var_os("CREEL_STATE_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from);
+    let dir = flag.or_else(from_environment).unwrap_or_else(|| "~/.creel".into());
+    let unplaced = || ApiError::invalid("There is no home folder for Creel's state. Pass --state-dir.");
+    let dir = match dir.strip_prefix("~") {
+        Ok(rest) => std::env::home_dir().ok_or_else(unplaced)?.join(rest),
+        Err(_) => dir,
+    };
+    if dir.is_file() {
+        return Err(ApiError::invalid(format!("{} is a file. The state directory must be a folder.", dir.display())));
+    }
+    std::path::absolute(dir).map_err(|_| ApiError::invalid("The state directory's path is empty. Name a folder."))
+}
+
+pub fn log_to_stderr() {
+    use tracing_subscriber::filter::{LevelFilter, Targets};
+    use tracing_subscriber::prelude::*;
+
+    let ours = Targets::new().with_target("creel", LevelFilter::INFO);
+    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
+    _ = tracing_subscriber::registry().with(lines).with(ours).try_init();
+}
+
+/// Returns on Ctrl+C, or when the system asks the process to end.
+pub async fn asked_to_stop() {
+    #[cfg(unix)]
+    if let Ok(mut terminate) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
+        return tokio::select! {
+            _ = terminate.recv() => {}
+            _ = tokio::signal::ctrl_c() => {}
+        };
+    }
+    _ = tokio::signal::ctrl_c().await;
+}

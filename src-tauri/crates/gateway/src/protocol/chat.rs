@@ -1,0 +1,132 @@
+use creel_store::Whereabouts;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use serde_with::skip_serializing_none;
+use ts_rs::TS;
+
+use super::SessionRow;
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
+pub struct MessageMeta {
+    pub id: String,
+    /// The row's place in the history, from 1.
+    pub seq: u32,
+    pub record_timestamp_ms: i64,
+    /// On a marker row: `compaction`, `reset` or `branch_summary`.
+    pub kind: Option<String>,
+    pub summary: Option<String>,
+    pub tokens_before: Option<u64>,
+    pub tokens_after: Option<u64>,
+}
+
+/// A stored message as it arrived, so any field but `role` and `__openclaw` may be absent or odd.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[ts(type = "{ role: string, __openclaw: MessageMeta, [field: string]: unknown }")]
+pub struct HistoryMessage(pub Box<RawValue>);
+
+/// With no cursor, the newest page.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
+pub struct HistoryParams {
+    pub session_key: String,
+    /// 200 if absent, and at most 1,000. A page also ends at 4 MB.
+    pub limit: Option<u32>,
+    /// Rows to skip from the newest.
+    pub offset: Option<u32>,
+    /// Reads that transcript of the key, and reaches behind a reset.
+    pub session_id: Option<String>,
+    /// Gives the page around this message.
+    pub message_id: Option<String>,
+    pub before_seq: Option<u32>,
+    pub after_seq: Option<u32>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct InFlightRun {
+    pub run_id: String,
+    pub text: String,
+    pub compacting: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct QueuedMessage {
+    pub run_id: String,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct History {
+    pub session_key: String,
+    pub session_id: Option<String>,
+    /// Oldest first.
+    pub messages: Vec<HistoryMessage>,
+    /// Null for a key with no row: a new chat, or a deleted one.
+    pub session_info: Option<SessionRow>,
+    /// Older rows exist.
+    pub has_more: bool,
+    pub has_newer: bool,
+    pub next_offset: Option<u32>,
+    pub total_messages: u32,
+    pub whereabouts: Whereabouts,
+    pub in_flight_run: Option<InFlightRun>,
+    /// Sent while a reply was running. Each joins the history when its turn starts.
+    pub queued: Vec<QueuedMessage>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
+pub struct SendParams {
+    pub session_key: String,
+    pub message: String,
+    /// Becomes the run id. A repeat stores nothing.
+    pub idempotency_key: Option<String>,
+    /// Refused unless empty, so that nothing is dropped unseen.
+    #[ts(skip)]
+    pub attachments: Option<Vec<serde_json::Value>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum RunStatus {
+    Started,
+    InFlight,
+    Ok,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct RunStarted {
+    pub run_id: String,
+    pub status: RunStatus,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct SessionKeyParams {
+    pub session_key: String,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
+pub struct AbortParams {
+    pub session_key: String,
+    /// Every run of the chat if absent.
+    pub run_id: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Aborted {
+    pub ok: bool,
+    pub aborted: bool,
+    pub run_ids: Vec<String>,
+}

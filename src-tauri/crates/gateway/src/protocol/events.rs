@@ -1,0 +1,93 @@
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_with::skip_serializing_none;
+use ts_rs::TS;
+
+use super::{Empty, ImportProgress, SessionRow};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum ChatState {
+    Delta,
+    Final,
+    Aborted,
+    Error,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
+pub struct ChatEvent {
+    pub run_id: String,
+    pub session_key: String,
+    pub agent_id: String,
+    pub seq: u32,
+    pub state: ChatState,
+    pub delta_text: Option<String>,
+    /// The whole reply so far.
+    pub message: Option<Value>,
+    pub stop_reason: Option<String>,
+    pub error_message: Option<String>,
+}
+
+/// Follows every stored change to a chat. With no key, list again.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
+pub struct SessionsChanged {
+    pub reason: String,
+    pub ts: i64,
+    pub session_key: Option<String>,
+    pub session: Option<SessionRow>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum OperationPhase {
+    Start,
+    Progress,
+    End,
+}
+
+/// A compaction, manual or automatic. `chat.abort` cancels it.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
+pub struct SessionOperation {
+    pub operation: String,
+    pub phase: OperationPhase,
+    pub session_key: String,
+    pub agent_id: String,
+    pub ts: i64,
+    pub step: Option<usize>,
+    pub steps: Option<usize>,
+    pub completed: Option<bool>,
+    pub error_message: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(tag = "event", content = "payload")]
+pub enum GatewayEvent {
+    #[serde(rename = "chat")]
+    Chat(ChatEvent),
+    #[serde(rename = "sessions.changed")]
+    SessionsChanged(SessionsChanged),
+    #[serde(rename = "session.operation")]
+    SessionOperation(SessionOperation),
+    #[serde(rename = "import.progress")]
+    ImportProgress(ImportProgress),
+    #[serde(rename = "settings.changed")]
+    SettingsChanged(Empty),
+}
+
+impl GatewayEvent {
+    pub(crate) const NAMES: [&str; 5] =
+        ["chat", "sessions.changed", "session.operation", "import.progress", "settings.changed"];
+
+    pub(crate) fn list_again(reason: &str, ts: i64) -> Self {
+        Self::SessionsChanged(SessionsChanged { reason: reason.into(), ts, session_key: None, session: None })
+    }
+}

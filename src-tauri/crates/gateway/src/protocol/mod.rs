@@ -1,0 +1,30 @@
+//! Parameters, results and events, under OpenClaw's names where it has them. Unknown parameters
+//! are ignored.
+
+mod chat;
+mod events;
+mod sessions;
+mod setup;
+mod status;
+
+pub use creel_agent::CompactionResult;
+pub use creel_config::KeySource;
+pub use creel_doctor::{FoundSource, ImportProgress, ImportStage, Issue, Report};
+pub use creel_models::ModelServer;
+pub use creel_store::Whereabouts;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+pub use self::chat::*;
+pub use self::events::*;
+pub use self::sessions::*;
+pub use self::setup::*;
+pub use self::status::*;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
+pub struct Empty {}
+
+#[derive(Debug, Serialize, Deserialize, TS)]
+pub struct Done {
+    pub ok: bool,
+}

@@ -1,0 +1,99 @@
+//! Stored rows as clients see them.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use creel_config::Settings;
+use creel_models::{Window, catalogue_window};
+use creel_session::{AgentId, SessionKey};
+use creel_store::{Listing, Outline, Row};
+
+use crate::gateway::Gateway;
+use crate::models::model_of_chat;
+use crate::protocol::{SessionDefaults, SessionRow};
+
+#[derive(Clone)]
+struct NextModel {
+    provider: String,
+    id: String,
+    window: Window,
+}
+
+/// Works out each agent's model once, however many rows there are.
+pub(crate) struct RowViews<'a> {
+    gateway: &'a Gateway,
+    settings: Arc<Settings>,
+    now: i64,
+    agent_models: HashMap<AgentId, Option<NextModel>>,
+}
+
+impl<'a> RowViews<'a> {
+    pub fn new(gateway: &'a Gateway) -> Self {
+        Self { gateway, settings: gateway.settings.current(), now: gateway.clock.now(), agent_models: HashMap::new() }
+    }
+
+    fn next_model(&mut self, agent: &AgentId, listing: &Listing) -> Option<NextModel> {
+        let resolve = || {
+            let config = model_of_chat(&self.settings, agent, listing).ok()?;
+            Some(NextModel { window: self.gateway.models.window(&config), provider: config.provider, id: config.id })
+        };
+        if listing.model_override.is_some() {
+            return resolve();
+        }
+        self.agent_models.entry(agent.clone()).or_insert_with(resolve).clone()
+    }
+
+    pub fn defaults(&mut self) -> SessionDefaults {
+        let model = self.next_model(&self.gateway.default_agent(), &Listing::default());
+        let context_tokens = model.as_ref().map_or(Window::or_unknown(None), |model| model.window).tokens;
+        let (model_provider, model) = model.map(|model| (model.provider, model.id)).unzip();
+        SessionDefaults { model_provider, model, context_tokens }
+    }
+
+    pub fn title(&self, key: &SessionKey, listing: Option<&Listing>, outline: &Outline) -> String {
+        let named = listing.and_then(|listing| listing.label.as_deref().or(listing.display_name.as_deref()));
+        let main = (key.rest() == self.settings.session.main_key()).then_some("Main chat");
+        let unused = (outline.shown == 0 && key.rest().starts_with("chat:")).then_some("New chat");
+        named.or(main).or(outline.title.as_deref()).or(unused).unwrap_or(key.rest()).into()
+    }
+
+    pub fn view(&mut self, row: Row) -> SessionRow {
+        let title = self.title(&row.key, Some(&row.listing), &row.outline);
+        let Row { key, session_id, updated_at, pinned, archived, listing, outline, .. } = row;
+        let message_count = outline.displayed();
+        // With no model to ask, the meter shows the window that the chat last ran with.
+        let last_window =
+            || Window::or_unknown(listing.context_tokens.or_else(|| catalogue_window(outline.model.as_deref()?)));
+        let (window, model_provider, model) = match self.next_model(key.agent(), &listing) {
+            Some(next) if next.window.known || outline.model.as_ref() != Some(&next.id) => {
+                (next.window, Some(next.provider), Some(next.id))
+            }
+            Some(next) => (last_window(), Some(next.provider), Some(next.id)),
+            None => (last_window(), outline.provider, outline.model),
+        };
+        SessionRow {
+            key: key.to_string(),
+            session_id,
+            agent_id: key.agent().to_string(),
+            kind: key.kind(),
+            title,
+            label: listing.label,
+            display_name: listing.display_name,
+            channel: key.channel().map(str::to_owned),
+            last_message_preview: outline.preview,
+            updated_at,
+            age_ms: self.now.saturating_sub(updated_at).max(0),
+            archived,
+            pinned,
+            has_active_run: self.gateway.lanes.is_busy(&key),
+            model_provider,
+            model,
+            total_tokens: outline.tokens,
+            total_tokens_fresh: outline.estimated_tokens == 0,
+            context_tokens: window.tokens,
+            context_tokens_known: window.known,
+            compaction_count: outline.compactions,
+            message_count,
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! Every operation, defined once. Dispatch, typed calls and the TypeScript types all come from here.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use serde_json::value::{RawValue, to_raw_value};
+use ts_rs::{Config, TS, TypeVisitor};
+
+use crate::error::{ApiError, Result};
+use crate::gateway::Gateway;
+use crate::handlers::{chat, cleanup, history, import, search, sessions, settings, status};
+use crate::protocol as p;
+
+pub trait Method {
+    const NAME: &'static str;
+    /// It needs the state directory to itself.
+    const WRITES: bool;
+    type Params: Serialize + DeserializeOwned + Send;
+    type Result: Serialize + DeserializeOwned + Send;
+
+    #[doc(hidden)]
+    fn run(gateway: Arc<Gateway>, params: Self::Params) -> impl Future<Output = Result<Self::Result>> + Send;
+}
+
+const READ: bool = false;
+const WRITE: bool = true;
+
+macro_rules! methods {
+    ($($marker:ident $name:literal $writes:ident ($params:ty) -> $result:ty = $handler:path;)*) => {
+        pub mod methods {
+            use super::*;
+            $(
+                pub struct $marker;
+
+                impl Method for $marker {
+                    const NAME: &'static str = $name;
+                    const WRITES: bool = $writes;
+                    type Params = $params;
+                    type Result = $result;
+
+                    fn run(gateway: Arc<Gateway>, params: $params) -> impl Future<Output = Result<$result>> + Send {
+                        $handler(gateway, params)
+                    }
+                }
+            )*
+        }
+
+        pub(crate) const NAMES: &[&str] = &[$($name),*];
+
+        /// Whether the method of this name needs the state directory to itself.
+        pub fn writes(name: &str) -> bool {
+            match name {
+                $($name => $writes,)*
+                _ => false,
+            }
+        }
+
+        pub(crate) async fn dispatch(gateway: Arc<Gateway>, name: &str, params: Value) -> Result<Box<RawValue>> {
+            match name {
+                $($name => Box::pin(call::<methods::$marker>(gateway, params)).await,)*
+                _ => Err(ApiError::invalid(format!("unknown method: {name}"))),
+            }
+        }
+
+        fn declare_methods(types: &mut Declarations) -> String {
+            [$(format!("  {:?}: {{ params: {}; result: {} }};\n", $name, types.name::<$params>(), types.name::<$result>())),*].concat()
+        }
+    };
+}
+
+methods! {
+    Health            "health"             READ  (p::Empty) -> p::Health = status::health;
+    Status            "status"             READ  (p::Empty) -> p::Status = status::status;
+    AgentsList        "agents.list"        READ  (p::Empty) -> p::AgentList = status::agents;
+    SessionsList      "sessions.list"      READ  (p::ListParams) -> p::SessionList = sessions::list;
+    SessionsSubscribe "sessions.subscribe" READ  (p::Empty) -> p::Subscribed = sessions::subscribe;
+    SessionsDescribe  "sessions.describe"  READ  (p::KeyParams) -> p::Described = sessions::describe;
+    SessionsCreate    "sessions.create"    WRITE (p::CreateParams) -> p::Created = sessions::create;
+    SessionsSearch    "sessions.search"    READ  (p::SearchParams) -> p::SearchResults = search::search;
+    SessionsCompact   "sessions.compact"   WRITE (p::CompactParams) -> p::Compacted = chat::compact;
+    SessionsCleanup   "sessions.cleanup"   READ  (p::CleanupParams) -> p::Cleanup = cleanup::preview;
+    ChatHistory       "chat.history"       READ  (p::HistoryParams) -> p::History = history::history;
+    ChatSend          "chat.send"          WRITE (p::SendParams) -> p::RunStarted = chat::send;
+    ChatRetry         "chat.retry"         WRITE (p::SessionKeyParams) -> p::RunStarted = chat::retry;
+    ChatAbort         "chat.abort"         READ  (p::AbortParams) -> p::Aborted = chat::abort;
+    ImportDetect      "import.detect"      READ  (p::DetectParams) -> p::Detected = import::detect;
+    ImportRun         "import.run"         WRITE (p::ImportParams) -> p::Report = import::copy;
+    ImportInPlace     "import.inPlace"     WRITE (p::InPlaceParams) -> p::Report = import::in_place;
+    ImportSamples     "import.samples"     WRITE (p::Empty) -> p::Report = import::samples;
+    ImportCancel      "import.cancel"      READ  (p::Empty) -> p::Done = import::cancel;
+    ModelsList        "models.list"        READ  (p::Empty) -> p::ModelList = settings::list_models;
+    ModelsDiscover    "models.discover"    READ  (p::Empty) -> p::Discovered = settings::discover;
+    ModelsProbe       "models.probe"       READ  (p::ProbeParams) -> p::ModelServer = settings::probe;
+    ModelsConnect     "models.connect"     WRITE (p::ConnectParams) -> p::SettingsView = settings::connect;
+    SettingsGet       "settings.get"       READ  (p::Empty) -> p::SettingsView = settings::get;
+    SettingsUpdate    "settings.update"    WRITE (p::SettingsUpdate) -> p::SettingsView = settings::update;
+}
+
+async fn call<M: Method>(gateway: Arc<Gateway>, params: Value) -> Result<Box<RawValue>> {
+    let params = if params.is_null() { Value::Object(Default::default()) } else { params };
+    let params = serde_path_to_error::deserialize(params);
+    let params = params.map_err(|error| ApiError::invalid(format!("invalid {} params: {error}", M::NAME)))?;
+    Ok(to_raw_value(&M::run(gateway, params).await?)?)
+}
+
+struct Declarations {
+    config: Config,
+    by_name: BTreeMap<String, String>,
+}
+
+impl Declarations {
+    fn name<T: TS + 'static>(&mut self) -> String {
+        self.visit::<T>();
+        T::name(&self.config)
+    }
+}
+
+impl TypeVisitor for Declarations {
+    fn visit<T: TS + 'static + ?Sized>(&mut self) {
+        if T::output_path().is_some() && !self.by_name.contains_key(&T::ident(&self.config)) {
+            let declaration = format!("{}export {}\n\n", T::docs().unwrap_or_default(), T::decl(&self.config));
+            self.by_name.insert(T::ident(&self.config), declaration);
+            T::visit_dependencies(self);
+        }
+    }
+}
+
+/// The contents of `ui/src/api/generated.ts`.
+pub fn typescript() -> String {
+    let mut types = Declarations { config: Config::new().with_large_int("number"), by_name: BTreeMap::new() };
+    let methods = declare_methods(&mut types);
+    types.visit::<ApiError>();
+    types.visit::<p::GatewayEvent>();
+    types.visit::<p::MessageMeta>();
+    let declarations: String = types.by_name.into_values().collect();
+    let header = "// Generated from the method table. To update: UPDATE_GENERATED=1 cargo test -p creel-gateway\n";
+    let text = format!("{header}\n{declarations}export type Methods = {{\n{methods}}};\n");
+    text.lines().flat_map(|line| [line.trim_end(), "\n"]).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_typescript_types_are_current() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../ui/src/api/generated.ts");
+        if std::env::var_os("UPDATE_GENERATED").is_some() {
+            std::fs::write(path, super::typescript()).unwrap();
+        }
+        let saved = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
+        assert!(saved == super::typescript(), "run this test with UPDATE_GENERATED=1");
+    }
+}
