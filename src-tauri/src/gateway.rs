@@ -1,0 +1,123 @@
+//! The app's connection to the gateway: made on demand, and made again after a failure.
+
+use std::path::PathBuf;
+use std::time::UNIX_EPOCH;
+
+use creel_gateway::protocol::SessionsChanged;
+use creel_gateway::{ApiError, Connection, Events, GatewayEvent};
+use tauri::async_runtime::spawn;
+use tauri::{AppHandle, Emitter, Manager};
+use tokio::sync::{Mutex, Notify};
+
+enum Link {
+    Down(ApiError),
+    Up(Connection),
+    Closed,
+}
+
+impl Link {
+    fn connection(&self) -> Result<Connection, ApiError> {
+        match self {
+            Self::Up(connection) => Ok(connection.clone()),
+            Self::Down(cause) => Err(cause.clone()),
+            Self::Closed => Err(ApiError::unavailable("Creel is quitting.")),
+        }
+    }
+}
+
+pub struct Gateway {
+    app: AppHandle,
+    /// As given. It is checked on connecting, so that a fault in it shows in the window.
+    state_dir: Option<PathBuf>,
+    link: Mutex<Link>,
+    changed: Notify,
+}
+
+impl Gateway {
+    pub fn new(app: AppHandle, state_dir: Option<PathBuf>) -> Self {
+        Self {
+            app,
+            state_dir,
+            link: Mutex::new(Link::Down(ApiError::unavailable("Creel is starting."))),
+            changed: Notify::new(),
+        }
+    }
+
+    /// Hosts the gateway, or attaches to the one that owns the state, unless already connected.
+    pub async fn connect(&self) -> Result<Connection, ApiError> {
+        let mut link = self.link.lock().await;
+        if matches!(*link, Link::Down(_)) {
+            *link = match self.host().await {
+                Ok(connection) => {
+                    spawn(relay(self.app.clone(), connection.events()));
+                    Link::Up(connection)
+                }
+                Err(cause) => Link::Down(cause),
+            };
+            self.changed.notify_one();
+        }
+        link.connection()
+    }
+
+    /// The connection as it is. Merely looking must not take the state from a restarting gateway.
+    pub async fn current(&self) -> Result<Connection, ApiError> {
+        self.link.lock().await.connection()
+    }
+
+    /// Returns once the gateway's status may differ from what it was at the previous return.
+    pub async fn changed(&self) {
+        self.changed.notified().await;
+    }
+
+    pub async fn close(&self) {
+        let link = std::mem::replace(&mut *self.link.lock().await, Link::Closed);
+        if let Link::Up(connection) = link {
+            connection.close().await;
+        }
+    }
+
+    async fn host(&self) -> Result<Connection, ApiError> {
+        Connection::host(&creel_gateway::state_dir(self.state_dir.clone())?).await
+    }
+
+    fn publish(&self, event: &GatewayEvent) {
+        if matches!(event, GatewayEvent::SessionsChanged(_) | GatewayEvent::SettingsChanged(_)) {
+            self.changed.notify_one();
+        }
+        if let Err(error) = self.app.emit("gateway-event", event) {
+            tracing::warn!("an event did not reach the window: {error}");
+        }
+    }
+
+    /// An open window is told to read everything again, and its first call reconnects.
+    async fn mark_lost(&self) {
+        let mut link = self.link.lock().await;
+        if matches!(*link, Link::Up(_)) {
+            *link = Link::Down(ApiError::unavailable("Open Creel to start it again."));
+            self.publish(&GatewayEvent::SessionsChanged(SessionsChanged {
+                reason: "disconnected".into(),
+                ts: UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as i64,
+                session_key: None,
+                session: None,
+            }));
+        }
+    }
+}
+
+/// Connects while the webview is still loading.
+pub fn start(app: &AppHandle) {
+    let app = app.clone();
+    spawn(async move {
+        if let Err(cause) = app.state::<Gateway>().connect().await {
+            tracing::error!("the gateway did not start: {cause}");
+        }
+    });
+}
+
+async fn relay(app: AppHandle, mut events: Events) {
+    let gateway = app.state::<Gateway>();
+    while let Some(event) = events.next().await {
+        gateway.publish(&event);
+    }
+    gateway.mark_lost().await;
+}

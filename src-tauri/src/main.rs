@@ -1,0 +1,64 @@
+//! The desktop shell: a window and a tray icon around the gateway. It holds no product logic.
+
+#![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
+
+mod args;
+mod commands;
+mod gateway;
+mod lifecycle;
+mod tray;
+mod window;
+
+use std::error::Error;
+use std::process::ExitCode;
+
+use tauri::Manager;
+
+use crate::args::Invocation;
+use crate::gateway::Gateway;
+
+fn main() -> ExitCode {
+    match run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("creel-desktop: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run() -> Result<(), Box<dyn Error>> {
+    let state_dir = match args::parse(std::env::args_os().skip(1))? {
+        Invocation::Open { state_dir } => state_dir,
+        Invocation::Help => {
+            println!("{}", args::USAGE);
+            return Ok(());
+        }
+    };
+    lifecycle::require_display()?;
+    creel_gateway::log_to_stderr();
+
+    let app = tauri::Builder::default()
+        .plugin(lifecycle::single_instance(state_dir.clone()))
+        .plugin(tauri_plugin_dialog::init())
+        .manage(window::PendingSession::default())
+        .invoke_handler(tauri::generate_handler![
+            commands::call,
+            commands::open_link,
+            commands::pick_folder,
+            commands::take_pending_session,
+        ])
+        .setup(move |app| {
+            let app = app.handle();
+            app.manage(Gateway::new(app.clone(), state_dir));
+            gateway::start(app);
+            lifecycle::quit_on_signal(app);
+            if let Err(error) = tray::create(app) {
+                tracing::warn!("no tray icon, so closing the window quits: {error}");
+            }
+            Ok(window::create(app)?)
+        })
+        .build(tauri::generate_context!())?;
+    app.run(lifecycle::on_event);
+    Ok(())
+}

@@ -1,0 +1,63 @@
+//! The one window. Closing destroys it, because a hidden webview keeps all of its memory.
+
+use std::sync::{Mutex, PoisonError};
+
+use tauri::webview::NewWindowResponse;
+use tauri::{AppHandle, Emitter, Manager, Url, WebviewWindow, WebviewWindowBuilder};
+
+const LABEL: &str = "main";
+
+/// A chat to open once the page has loaded: an event sent before that would be lost.
+#[derive(Default)]
+pub struct PendingSession(Mutex<Option<String>>);
+
+impl PendingSession {
+    pub fn take(&self) -> Option<String> {
+        self.replace(None)
+    }
+
+    fn replace(&self, key: Option<String>) -> Option<String> {
+        let mut pending = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        std::mem::replace(&mut pending, key)
+    }
+}
+
+pub fn create(app: &AppHandle) -> tauri::Result<()> {
+    let windows = &app.config().app.windows;
+    let config = windows.iter().find(|window| window.label == LABEL);
+    WebviewWindowBuilder::from_config(app, config.ok_or(tauri::Error::WindowNotFound)?)?
+        .on_navigation(is_app_page)
+        .on_new_window(|_, _| NewWindowResponse::Deny)
+        .build()?;
+    Ok(())
+}
+
+/// Brings the window to the front, at the chat `session` if one is given.
+pub fn show(app: &AppHandle, session: Option<String>) {
+    let app = app.clone();
+    // On Windows, building a webview inside an event handler deadlocks.
+    tauri::async_runtime::spawn_blocking(move || {
+        app.state::<PendingSession>().replace(session.clone());
+        let shown = match app.get_webview_window(LABEL) {
+            Some(window) => raise(&window, session),
+            None => create(&app),
+        };
+        if let Err(error) = shown {
+            tracing::error!("cannot show the window: {error}");
+        }
+    });
+}
+
+fn raise(window: &WebviewWindow, session: Option<String>) -> tauri::Result<()> {
+    if let Some(key) = session {
+        window.emit("open-session", key)?;
+    }
+    window.unminimize()?;
+    window.set_focus()
+}
+
+/// The page can read every chat, so no other page may ever take its place.
+fn is_app_page(url: &Url) -> bool {
+    let (scheme, host) = if cfg!(windows) { ("http", "tauri.localhost") } else { ("tauri", "localhost") };
+    url.scheme() == scheme && url.host_str() == Some(host) && url.port().is_none()
+}
