@@ -6,7 +6,7 @@ import { saved } from "../lib/saved";
 import { createStore } from "../lib/store";
 
 /** A message that a search found, and the words to mark in it. */
-export type Target = { sessionId: string; messageId: string; words: string[] };
+export type Target = { sessionId: string; messageId: string; title: string; words: string[] };
 
 export type OpenChat = {
   key: string;

@@ -5,15 +5,22 @@ import { origin } from "../sessions/origin";
 import type { ChatView } from "./ChatFeed";
 import { Compact } from "./Compact";
 
-type Props = { sessionKey: string; view: ChatView | undefined; running: boolean; onCompacted: () => void };
+type Props = {
+  sessionKey: string;
+  /** For a chat with no row: a new one, or a deleted one. */
+  fallbackTitle: string;
+  view: ChatView | undefined;
+  running: boolean;
+  onCompacted: () => void;
+};
 
-export function ChatHeader({ sessionKey, view, running, onCompacted }: Props) {
+export function ChatHeader({ sessionKey, fallbackTitle, view, running, onCompacted }: Props) {
   const connected = useQuery(settingsQuery).data?.model;
   if (!view) return <header className="screen-header" />;
 
   const row = view.sessionInfo;
   const current = view.whereabouts === "current";
-  const title = row?.title ?? (current ? "New chat" : sessionKey);
+  const title = row?.title ?? fallbackTitle;
   const facts = row ? [row.archived && "Archived", row.model, origin(row).text] : [current && connected?.id];
   return (
     <header className="screen-header">

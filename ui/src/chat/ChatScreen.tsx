@@ -34,7 +34,13 @@ export function ChatScreen({ chat: { key, target } }: { chat: OpenChat }) {
 
   return (
     <>
-      <ChatHeader sessionKey={key} view={view} running={running} onCompacted={toLatest} />
+      <ChatHeader
+        sessionKey={key}
+        fallbackTitle={target?.title ?? "New chat"}
+        view={view}
+        running={running}
+        onCompacted={toLatest}
+      />
       <Loaded
         result={{ data: view, error, refetch: feed.refresh }}
         empty={({ messages }) => messages.length === 0 && !running && <NoMessages />}

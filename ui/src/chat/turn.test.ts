@@ -4,7 +4,7 @@ import { isStored, unfinished } from "./turn";
 
 test("an answered, empty or reset chat offers no retry", () => {
   expect(unfinished([])).toBeUndefined();
-  expect(unfinished(history([user("hi"), assistant("hello")]))).toBeUndefined();
+  expect(unfinished(history([user("hi"), assistant("hello")]), "A later failure")).toBeUndefined();
   expect(unfinished(history([user("hi"), marker("reset")]))).toBeUndefined();
 });
 

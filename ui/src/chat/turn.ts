@@ -16,6 +16,8 @@ export function unfinished(messages: readonly HistoryMessage[], failure?: string
   if (ending === "error") {
     return { state: "failed", reason: failure || stringOf(last.errorMessage) || "The reply failed." };
   }
+  // A quick failure is heard before its message is loaded, and says nothing about the reply before it.
+  if (last.role === "assistant" && ending !== "aborted") return undefined;
   if (failure) return { state: "failed", reason: failure };
   return ending === "aborted" ? { state: "stopped" } : undefined;
 }

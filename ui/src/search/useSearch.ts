@@ -42,7 +42,12 @@ export function useSearch(words: string) {
       if (chat) openChat(chat.key);
       if (!hit) return;
       const matched = hit.snippetParts.filter((part) => part.matched).map((part) => part.text);
-      openChat(hit.sessionKey, { sessionId: hit.sessionId, messageId: hit.messageId, words: matched });
+      openChat(hit.sessionKey, {
+        sessionId: hit.sessionId,
+        messageId: hit.messageId,
+        title: hit.title,
+        words: matched,
+      });
     },
   };
 }

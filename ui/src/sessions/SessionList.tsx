@@ -72,6 +72,12 @@ function Rows({ archived, total, rowHeight }: { archived: boolean; total: number
   useEffect(() => {
     if (openIndex !== undefined && document.activeElement !== scroller.current) setCursor(openIndex);
   }, [openIndex]);
+  // A message moves its chat to the top, and the list follows it there.
+  const placeAtTop =
+    useQuery(pageQuery(0, archived)).data?.sessions.findIndex((row) => row.key === chat?.key) ?? -1;
+  useEffect(() => {
+    if (placeAtTop >= 0) virtual.scrollToIndex(placeAtTop);
+  }, [placeAtTop, virtual]);
   useAction("focusList", () => scroller.current?.focus());
 
   const open = (index: number) => {

@@ -6,6 +6,9 @@ import { fullTime, listTime } from "../lib/time";
 import { Meter } from "../meter/Meter";
 import { origin } from "./origin";
 
+/** A preview is cut anywhere, so it cannot be parsed; dropping the commonest marks is enough. */
+const withoutMarkup = (text: string) => text.replace(/\*\*|`+|^(#{1,6}|[-*>]) /g, "");
+
 export function SessionSummary({ row, now }: { row: SessionRow; now: number }) {
   const { text, icon: Icon } = origin(row);
   return (
@@ -25,7 +28,7 @@ export function SessionSummary({ row, now }: { row: SessionRow; now: number }) {
         </div>
       ) : (
         <div className="option-text truncate">
-          {row.lastMessagePreview || plural(row.messageCount, "message")}
+          {withoutMarkup(row.lastMessagePreview ?? "") || plural(row.messageCount, "message")}
         </div>
       )}
       <div className="option-line option-facts">

@@ -49,6 +49,7 @@ export function CompactionForm({ settings }: { settings: SettingsView }) {
           />
         ))}
       </div>
+      <p className="hint">With a small context window, Creel lowers these to fit.</p>
       {update.error && <Notice tone="error">{update.error.message}</Notice>}
     </div>
   );
