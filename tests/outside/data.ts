@@ -1,0 +1,8 @@
+import { join } from "node:path";
+
+/** A file of the outside data, which may not be copied into this repository. */
+export function shared(...parts: string[]): string {
+  const dir = process.env.CREEL_SHARED_DIR;
+  if (!dir) throw new Error("Set CREEL_SHARED_DIR: see docs/testing.md");
+  return join(dir, ...parts);
+}

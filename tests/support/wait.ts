@@ -1,0 +1,16 @@
+import { setTimeout as sleep } from "node:timers/promises";
+
+const PATIENCE_MS = 60_000;
+
+type Nothing = undefined | null | false;
+
+/** Polls until `probe` gives something. An error from `probe` ends the wait at once. */
+export async function until<T>(what: string, probe: () => T | Nothing | Promise<T | Nothing>): Promise<T> {
+  const deadline = Date.now() + PATIENCE_MS;
+  for (;;) {
+    const found = await probe();
+    if (found !== undefined && found !== null && found !== false) return found;
+    if (Date.now() > deadline) throw new Error(`Gave up waiting for ${what}`);
+    await sleep(20);
+  }
+}

@@ -1,0 +1,117 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { onTestFinished } from "vitest";
+import { Child } from "./child";
+import type { Desktop } from "./desktop";
+import { freePort } from "./ports";
+import { binary } from "./sandbox";
+import { until } from "./wait";
+
+export const ENTER = "\uE007";
+const SELECT_ALL = "\uE009a\uE000";
+const ELEMENT = "element-6066-11e4-a52e-4f735466cecf";
+
+export type Seen = { text: string; value?: string; data: Record<string, string>; onScreen: boolean };
+
+/** A selector for a `data-testid`, narrowed by other `data-` attributes. */
+export function id(testId: string, data: Record<string, string> = {}): string {
+  return Object.entries({ testid: testId, ...data })
+    .map(([name, value]) => `[data-${name}=${JSON.stringify(value)}]`)
+    .join("");
+}
+
+/** The real app, started and driven by WebKitWebDriver. */
+export class App {
+  readonly #driver: Child;
+  readonly #session: string;
+
+  private constructor(driver: Child, session: string) {
+    this.#driver = driver;
+    this.#session = session;
+  }
+
+  static async open(desktop: Desktop): Promise<App> {
+    const port = await freePort();
+    const env = { ...desktop.env, TAURI_WEBVIEW_AUTOMATION: "true" };
+    const driver = new Child("WebKitWebDriver", [`--port=${port}`], env);
+    await driver.listensOn(port);
+    const sessions = `http://127.0.0.1:${port}/session`;
+    const options = { binary: binary("creel-desktop"), args: [] };
+    const { sessionId } = await request<{ sessionId: string }>(sessions, {
+      capabilities: { alwaysMatch: { "webkitgtk:browserOptions": options } },
+    });
+    const app = new App(driver, `${sessions}/${sessionId}`);
+    onTestFinished(async ({ task }) => {
+      if (task.result?.state === "fail") await app.screenshot(`failed ${task.name}`).catch(() => {});
+    });
+    return app;
+  }
+
+  /** Ends the app with no chance to save anything. */
+  kill(): Promise<void> {
+    return this.#driver.killGroup();
+  }
+
+  /** Runs the body of an async function in the page. */
+  evaluate<T>(body: string, ...args: unknown[]): Promise<T> {
+    return request(`${this.#session}/execute/sync`, { script: `return (async () => {${body}})()`, args });
+  }
+
+  all(selector: string): Promise<Seen[]> {
+    return this.evaluate(
+      `return [...document.querySelectorAll(arguments[0])].map((element) => {
+        const { top, bottom } = element.getBoundingClientRect();
+        const onScreen = bottom > 0 && top < innerHeight;
+        return { text: element.innerText, value: element.value, data: { ...element.dataset }, onScreen };
+      });`,
+      selector,
+    );
+  }
+
+  /** Waits for an element on screen that holds `text`. */
+  see(selector: string, text = ""): Promise<Seen> {
+    return until(`${selector} ${text}`, async () =>
+      (await this.all(selector)).find((seen) => seen.onScreen && seen.text.includes(text)),
+    );
+  }
+
+  async gone(selector: string): Promise<void> {
+    await until(`${selector} to go`, async () => (await this.all(selector)).length === 0);
+  }
+
+  async click(selector: string): Promise<void> {
+    await request(`${await this.#element(selector)}/click`, {});
+  }
+
+  /** Types over whatever the field holds. */
+  async type(selector: string, text: string): Promise<void> {
+    const element = await this.#element(selector);
+    await request(`${element}/value`, { text: SELECT_ALL });
+    await request(`${element}/value`, { text });
+  }
+
+  /** Saved only when CREEL_SCREENSHOT_DIR is set. */
+  async screenshot(name: string): Promise<void> {
+    const dir = process.env.CREEL_SCREENSHOT_DIR;
+    if (!dir) return;
+    await this.evaluate("for (let frame = 0; frame < 2; frame++) await new Promise(requestAnimationFrame);");
+    const png = await request<string>(`${this.#session}/screenshot`);
+    mkdirSync(dir, { recursive: true });
+    writeFileSync(join(dir, `${name.replace(/\W+/g, "-")}.png`), png, "base64");
+  }
+
+  async #element(selector: string): Promise<string> {
+    const query = { using: "css selector", value: `${selector}:not(:disabled)` };
+    const found = await until(selector, async () =>
+      (await request<Record<string, string>[]>(`${this.#session}/elements`, query)).at(0),
+    );
+    return `${this.#session}/element/${found[ELEMENT]}`;
+  }
+}
+
+async function request<T>(url: string, body?: object): Promise<T> {
+  const response = await fetch(url, body && { method: "POST", body: JSON.stringify(body) });
+  const { value } = (await response.json()) as { value: T };
+  if (!response.ok) throw new Error(`WebDriver refused ${JSON.stringify(body)}: ${JSON.stringify(value)}`);
+  return value;
+}

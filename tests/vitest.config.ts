@@ -1,0 +1,13 @@
+import { defineConfig } from "vitest/config";
+
+const suites = ["cli", "socket", "window", ...(process.env.CREEL_SHARED_DIR ? ["outside"] : [])];
+
+export default defineConfig({
+  test: {
+    // Limits only end a hang: no test passes or fails by being quick.
+    testTimeout: 240_000,
+    hookTimeout: 60_000,
+    expect: { poll: { timeout: 60_000, interval: 50 } },
+    projects: suites.map((name) => ({ extends: true, test: { name, include: [`${name}/*.test.ts`] } })),
+  },
+});
