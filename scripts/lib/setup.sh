@@ -1,0 +1,98 @@
+# shellcheck shell=bash
+# Finds what this machine lacks and installs it. Sourced, from the repository's root.
+
+say() { printf '\n==> %s\n' "$*" >&2; }
+fail() { printf 'error: %s\n' "$*" >&2; exit 1; }
+have() { command -v "$1" >/dev/null 2>&1; }
+on_linux() { [ "$(uname -s)" = Linux ]; }
+
+# at_least MINIMUM VERSION
+at_least() { [ "$(printf '%s\n' "$1" "$2" | sort -t. -k1,1n -k2,2n | head -n 1)" = "$1" ]; }
+
+as_root() {
+  if [ "$(id -u)" = 0 ]; then
+    "$@"
+  elif have sudo; then
+    sudo "$@"
+  else
+    fail "this needs root, and there is no sudo. As root, run: $*"
+  fi
+}
+
+# install_packages WHAT APT_NAMES DNF_NAMES PACMAN_NAMES
+# shellcheck disable=SC2086 # the lists are meant to split
+install_packages() {
+  say "Installing $1"
+  if have apt-get; then
+    as_root sh -c "apt-get update -q; DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends $2"
+  elif have dnf; then
+    as_root dnf install -y $3
+  elif have pacman; then
+    as_root pacman -S --needed --noconfirm $4
+  else
+    fail "found no apt-get, dnf or pacman. Install $1 and run this again. On Debian that is: $2"
+  fi
+}
+
+# Runs `npm ci` in a folder unless its packages are as new as its lockfile.
+need_node_packages() {
+  local installed="$1/node_modules/.package-lock.json"
+  if [ ! -f "$installed" ] || [ "$1/package-lock.json" -nt "$installed" ]; then
+    say "Installing the Node packages of $1/"
+    (cd "$1" && npm ci --no-audit --no-fund)
+  fi
+}
+
+need_toolchains() {
+  local rust node=20.19
+  rust=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
+  have cargo || fail "Rust $rust or newer is needed: see https://rustup.rs"
+  at_least "$rust" "$(rustc --version | cut -d' ' -f2)" ||
+    fail "Rust $rust or newer is needed, and this is $(rustc --version). Run: rustup update"
+  { have node && have npm; } || fail "Node $node or newer is needed, with npm: see https://nodejs.org"
+  at_least "$node" "$(node -p process.versions.node)" ||
+    fail "Node $node or newer is needed, and this is $(node --version)"
+}
+
+need_build_tools() {
+  need_toolchains
+  if on_linux; then
+    { have cc && have pkg-config && pkg-config --exists webkit2gtk-4.1 dbus-1; } ||
+      install_packages "a C compiler, WebKitGTK and D-Bus" \
+        "build-essential pkg-config libwebkit2gtk-4.1-dev libdbus-1-dev fonts-noto-color-emoji" \
+        "gcc pkgconf-pkg-config webkit2gtk4.1-devel dbus-devel google-noto-color-emoji-fonts" \
+        "base-devel webkit2gtk-4.1 dbus noto-fonts-emoji"
+  elif [ "$(uname -s)" = Darwin ] && ! xcode-select -p >/dev/null 2>&1; then
+    xcode-select --install
+    fail "finish installing Apple's command line tools, then run this again"
+  fi
+  need_node_packages ui
+}
+
+need_test_tools() {
+  need_build_tools
+  if on_linux; then
+    { have Xvfb && have WebKitWebDriver && have dbus-daemon && have wmctrl && have openbox; } ||
+      install_packages "a virtual desktop and WebKit's WebDriver" \
+        "xvfb webkit2gtk-driver dbus wmctrl openbox libgl1-mesa-dri fonts-dejavu-core" \
+        "xorg-x11-server-Xvfb /usr/bin/WebKitWebDriver dbus-daemon wmctrl openbox mesa-dri-drivers" \
+        "xorg-server-xvfb webkitgtk-6.0 dbus wmctrl openbox ttf-dejavu"
+  fi
+  need_node_packages tests
+}
+
+need_linters() {
+  { cargo fmt --version && cargo clippy --version; } >/dev/null 2>&1 || rustup component add rustfmt clippy
+}
+
+need_fixture_tools() {
+  { have zstd && have python3; } ||
+    install_packages "zstd and Python" "zstd python3" "zstd python3" "zstd python"
+}
+
+# Where cargo puts the binaries of a profile; the user may have moved the target directory.
+binaries_dir() {
+  local target
+  target=$(cargo metadata --no-deps --format-version 1 | node -p 'JSON.parse(fs.readFileSync(0)).target_directory')
+  if [ "$1" = dev ]; then echo "$target/debug"; else echo "$target/$1"; fi
+}
