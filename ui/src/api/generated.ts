@@ -21,6 +21,28 @@ export type ApiError = { code: ErrorCode, message: string, details?: ErrorDetail
 
 export type Archived = boolean | Every;
 
+export type Backup = { path: string, createdAt: number, agents: Array<string>, sessions: number, bytes: number, };
+
+export type BackupParams = {
+/**
+ * The folder to make the backup in. `backups` in the state folder if absent.
+ */
+to?: string, };
+
+export type BackupRestoreParams = { from: string,
+/**
+ * Only checks the backup.
+ */
+dryRun?: boolean, };
+
+export type BackupRestored = { restored: Backup,
+/**
+ * What was replaced. Restoring this undoes the restore. Null in a dry run.
+ */
+previous: Backup | null, };
+
+export type Backups = { backups: Array<Backup>, };
+
 /**
  * Only what a caller branches on has a name here.
  */
@@ -33,6 +55,28 @@ export type ChatEvent = { runId: string, sessionKey: string, agentId: string, se
 message?: JsonValue, stopReason?: string, errorMessage?: string, };
 
 export type ChatState = "delta" | "final" | "aborted" | "error";
+
+export type CheckMode = "inspect" | "dry-run" | "validate";
+
+export type CheckParams = { mode: CheckMode, agent?: string, allAgents?: boolean,
+/**
+ * The path of one `sessions.json`.
+ */
+store?: string, };
+
+export type Checkup = {
+/**
+ * No finding is an error.
+ */
+ok: boolean, findings: Array<Finding>, stores: Array<StoreHealth>,
+/**
+ * What `doctor.fix` did, in words.
+ */
+fixes: Array<string>,
+/**
+ * Of the legacy files that it imported.
+ */
+import?: Report, };
 
 export type Cleanup = { stores: Array<StoreCleanup>, };
 
@@ -55,6 +99,8 @@ firstKeptEntryId: string, tokensBefore: number, tokensAfter: number, };
 export type CompactionSettings = { enabled: boolean, reserveTokens: number, reserveTokensFloor: number, keepRecentTokens: number, };
 
 export type CompactionUpdate = { enabled?: boolean, reserveTokens?: number, reserveTokensFloor?: number, keepRecentTokens?: number, };
+
+export type Conflict = { sourcePath: string, archivePath: string, reason: string, };
 
 export type ConnectParams = { baseUrl: string,
 /**
@@ -92,11 +138,49 @@ export type ErrorDetails = { code: Cause, expectedProtocol?: number, };
 
 export type Every = "all";
 
+export type ExportParams = {
+/**
+ * A folder. For Markdown, it may also be a file that ends in `.md`.
+ */
+to: string,
+/**
+ * Every chat if absent or empty.
+ */
+keys?: Array<string>, markdown?: boolean, };
+
+export type Exported = { to: string, sessions: Array<string>, files: Array<string>, bytes: number, };
+
+export type Finding = {
+/**
+ * `store`, `index`, `space`, `legacy`, `migration`, `settings`, `model`, `engine` or `follow`.
+ */
+id: string, level: Level, title: string, remedy?: string,
+/**
+ * `doctor.fix` deals with it.
+ */
+fixable: boolean, };
+
+export type FollowParams = {
+/**
+ * Stops following if absent.
+ */
+from?: string, };
+
+export type Following = { from: string,
+/**
+ * When the copy was last known to be up to date.
+ */
+checkedAt: number | null, problem: string | null, };
+
 export type FoundSource = { path: string,
 /**
  * How it is stored, in words.
  */
-era: string, agents: Array<string>, sessions: number, bytes: number, running: boolean, };
+era: string,
+/**
+ * OpenClaw's, where its files say.
+ */
+version: string | null, agents: Array<string>, sessions: number, bytes: number, running: boolean, };
 
 export type GatewayEvent = { "event": "chat", "payload": ChatEvent } | { "event": "sessions.changed", "payload": SessionsChanged } | { "event": "session.operation", "payload": SessionOperation } | { "event": "import.progress", "payload": ImportProgress } | { "event": "settings.changed", "payload": Empty };
 
@@ -128,6 +212,7 @@ queued: Array<QueuedMessage>, };
 
 /**
  * A stored message as it arrived, so any field but `role` and `__openclaw` may be absent or odd.
+ * A reply that Creel stored has `__creel.runId`.
  */
 export type HistoryMessage = { role: string, __openclaw: MessageMeta, [field: string]: unknown };
 
@@ -160,12 +245,6 @@ export type ImportStage = "reading" | "verifying" | "archiving" | "done";
 
 export type InFlightRun = { runId: string, text: string, compacting: boolean, };
 
-export type InPlaceParams = {
-/**
- * The default agent if absent.
- */
-agent?: string, allAgents?: boolean, };
-
 export type Issue = { code: string,
 /**
  * What is wrong and what was done about it. It never quotes a message.
@@ -186,6 +265,8 @@ export type KeyParams = { key: string, };
 export type KeySource = "none" | "keychain" | "environment" | "settings" | "memory" | "missing";
 
 export type Kind = "direct" | "group" | "cron" | "hook" | "subagent";
+
+export type Level = "ok" | "warning" | "error";
 
 export type ListParams = {
 /**
@@ -222,6 +303,16 @@ export type ModelList = { models: Array<ModelInfo>, };
  */
 export type ModelServer = { name: string, baseUrl: string, models: Array<ServedModel>, };
 
+export type OnlyInSqlite = { key: string, title: string,
+/**
+ * The files have its earlier messages. If false, they have none of it.
+ */
+continued: boolean,
+/**
+ * It is in OpenClaw's database, so it has to be imported before Creel can export it.
+ */
+inOpenClaw: boolean, };
+
 export type OperationPhase = "start" | "progress" | "end";
 
 export type ProbeParams = { baseUrl: string,
@@ -232,11 +323,91 @@ apiKey?: string, };
 
 export type QueuedMessage = { runId: string, text: string, };
 
-export type Report = { mode: string, targets: Array<TargetReport>, totals: Totals, migrationRun?: MigrationRun, };
+export type RecoverParams = {
+/**
+ * Also writes a report with no message text, keys, names or paths.
+ */
+issueReport?: boolean, agent?: string, allAgents?: boolean,
+/**
+ * The path of one `sessions.json`.
+ */
+store?: string, };
+
+export type Report = { mode: string, targets: Array<TargetReport>, totals: Totals, migrationRun?: MigrationRun, issueReportPath?: string, };
+
+export type RestoreParams = {
+/**
+ * The state folder with the manifests. Creel's own if absent.
+ */
+dir?: string,
+/**
+ * Every run if absent.
+ */
+runId?: string, dryRun?: boolean, agent?: string, allAgents?: boolean,
+/**
+ * The path of one `sessions.json`.
+ */
+store?: string, };
+
+/**
+ * In a dry run, what would happen.
+ */
+export type RestoreReport = { manifestPaths: Array<string>, restoredFiles: Array<string>,
+/**
+ * Already in place.
+ */
+skippedFiles: Array<string>, conflicts: Array<Conflict>,
+/**
+ * What an OpenClaw that reads the restored files will not see.
+ */
+sqliteOnlySessions: Array<OnlyInSqlite>, };
 
 export type RunStarted = { runId: string, status: RunStatus, };
 
 export type RunStatus = "started" | "in_flight" | "ok";
+
+export type RunSummary = { runId: string,
+/**
+ * The state folder that it ran in.
+ */
+dir: string,
+/**
+ * The program and version that ran it.
+ */
+by: string, startedAt: string,
+/**
+ * `completed`, `failed` or `restored`.
+ */
+status: string, agents: Array<string>, files: number, };
+
+export type Runs = { runs: Array<RunSummary>, };
+
+export type RunsParams = {
+/**
+ * Creel's state folder and OpenClaw's usual places if absent.
+ */
+dir?: string, };
+
+export type Salvage = {
+/**
+ * Where the corrupt file is kept.
+ */
+setAside: string, salvaged: Salvaged, };
+
+export type Salvaged = { sessions: number, events: number,
+/**
+ * As far as the file still tells.
+ */
+lostEvents: number, };
+
+/**
+ * The default agent if all are absent.
+ */
+export type ScopeParams = { agent?: string, allAgents?: boolean,
+/**
+ * The path of one `sessions.json`.
+ */
+store?: string, };
 
 export type SearchHit = { sessionKey: string, sessionId: string, messageId: string, title: string, role: string, timestamp: number, snippet: string, snippetParts: Array<SnippetPart>, whereabouts: Whereabouts,
 /**
@@ -310,17 +481,41 @@ export type SessionsStatus = { count: number, defaults: SessionDefaults, recent:
  */
 fullest: SessionRow | null, };
 
+export type SettingsGroup = { id: SettingsGroupId, title: string,
+/**
+ * One `key: value` a line. API keys are never shown.
+ */
+values: Array<string>,
+/**
+ * Why this group needs a yes of its own. Null for one that is safe to tick beforehand.
+ */
+caution: string | null, };
+
+export type SettingsGroupId = "providers" | "agents" | "session" | "diskBudget" | "sharedDirectMessages";
+
+export type SettingsOffer = { groups: Array<SettingsGroup>, };
+
 export type SettingsUpdate = { compaction?: CompactionUpdate, setupDone?: boolean, };
 
 export type SettingsView = { path: string, model: ActiveModel | null, compaction: CompactionSettings, compactionDefaults: CompactionSettings,
 /**
  * Why the file or its model cannot be used. The last good settings still apply.
  */
-problem: string | null, setupDone: boolean, };
+problem: string | null, setupDone: boolean,
+/**
+ * The OpenClaw folder that is being mirrored.
+ */
+follow: string | null, };
+
+export type Sizes = { dbBytes: number, walBytes: number,
+/**
+ * Inside the file but unused, until a vacuum.
+ */
+freeBytes: number, };
 
 export type SnippetPart = { text: string, matched: boolean, };
 
-export type Status = { runtimeVersion: string, stateDir: string, gateway: GatewayInfo, sessions: SessionsStatus, storeBytes: number, activeRuns: number, problems: Array<string>, };
+export type Status = { runtimeVersion: string, stateDir: string, gateway: GatewayInfo, sessions: SessionsStatus, storeBytes: number, activeRuns: number, following: Following | null, problems: Array<string>, };
 
 export type StoreCleanup = { agentId: string, storePath: string, mode: string, dryRun: boolean, beforeCount: number, afterCount: number,
 /**
@@ -332,14 +527,18 @@ pruned: number,
  */
 capped: number, wouldMutate: boolean, };
 
+export type StoreHealth = { agentId: string, path: string, sessions: number, sizes: Sizes, };
+
 export type StorePath = { agentId: string, path: string, };
 
 export type Subscribed = { subscribed: boolean, };
 
+export type TakeSettingsParams = { from: string, groups: Array<SettingsGroupId>, };
+
 /**
  * One agent's part of a report. `imported…` counts only what this run added.
  */
-export type TargetReport = { agentId: string, storePath: string, sqlitePath: string, legacyEntries: number, sqliteEntries: number, referencedTranscriptFiles: number, importedEntries: number, importedTranscripts: number, importedTranscriptEvents: number, validatedEntries: number, validatedTranscriptEvents: number,
+export type TargetReport = { agentId: string, storePath: string, sqlitePath: string, legacyEntries: number, sqliteEntries: number, referencedTranscriptFiles: number, importedEntries: number, updatedEntries: number, importedTranscripts: number, importedTranscriptEvents: number, validatedEntries: number, validatedTranscriptEvents: number,
 /**
  * Something was unreadable, missing or had to be guessed.
  */
@@ -347,9 +546,11 @@ issues: Array<Issue>,
 /**
  * Worth knowing, with nothing to do.
  */
-remarks: Array<Issue>, unreferencedJsonlFiles: Array<string>, archivedTranscriptFiles: Array<string>, archivedUnreferencedJsonlFiles: Array<string>, };
+remarks: Array<Issue>, unreferencedJsonlFiles: Array<string>, archivedTranscriptFiles: Array<string>, archivedUnreferencedJsonlFiles: Array<string>, restore?: RestoreReport, compact?: Vacuumed, salvage?: Salvage, };
 
-export type Totals = { targets: number, legacyEntries: number, sqliteEntries: number, importedEntries: number, importedTranscripts: number, importedTranscriptEvents: number, validatedEntries: number, validatedTranscriptEvents: number, issues: number, unreferencedJsonlFiles: number, archivedTranscriptFiles: number, archivedUnreferencedJsonlFiles: number, };
+export type Totals = { targets: number, legacyEntries: number, sqliteEntries: number, importedEntries: number, updatedEntries: number, importedTranscripts: number, importedTranscriptEvents: number, validatedEntries: number, validatedTranscriptEvents: number, issues: number, unreferencedJsonlFiles: number, archivedTranscriptFiles: number, archivedUnreferencedJsonlFiles: number, };
+
+export type Vacuumed = { before: Sizes, after: Sizes, reclaimedBytes: number, };
 
 /**
  * Where a message stands in its chat. Only `current` can be continued.
@@ -373,9 +574,25 @@ export type Methods = {
   "chat.abort": { params: AbortParams; result: Aborted };
   "import.detect": { params: DetectParams; result: Detected };
   "import.run": { params: ImportParams; result: Report };
-  "import.inPlace": { params: InPlaceParams; result: Report };
+  "import.inPlace": { params: ScopeParams; result: Report };
   "import.samples": { params: Empty; result: Report };
   "import.cancel": { params: Empty; result: Done };
+  "import.preview": { params: ImportParams; result: Report };
+  "import.follow": { params: FollowParams; result: SettingsView };
+  "import.offerSettings": { params: ImportParams; result: SettingsOffer };
+  "import.takeSettings": { params: TakeSettingsParams; result: SettingsView };
+  "migration.check": { params: CheckParams; result: Report };
+  "migration.runs": { params: RunsParams; result: Runs };
+  "migration.restore": { params: RestoreParams; result: Report };
+  "migration.recover": { params: RecoverParams; result: Report };
+  "export.run": { params: ExportParams; result: Exported };
+  "doctor.check": { params: Empty; result: Checkup };
+  "doctor.fix": { params: Empty; result: Checkup };
+  "store.rebuild": { params: Empty; result: Done };
+  "store.vacuum": { params: ScopeParams; result: Report };
+  "backup.create": { params: BackupParams; result: Backup };
+  "backup.list": { params: Empty; result: Backups };
+  "backup.restore": { params: BackupRestoreParams; result: BackupRestored };
   "models.list": { params: Empty; result: ModelList };
   "models.discover": { params: Empty; result: Discovered };
   "models.probe": { params: ProbeParams; result: ModelServer };

@@ -21,7 +21,15 @@ impl Output {
         }
     }
 
+    /// For a result that is printed already, and means that the command must exit with failure.
+    pub fn fail_if(self, is_bad: bool) -> Result<(), ApiError> {
+        if is_bad { Err(ApiError::unavailable("")) } else { Ok(()) }
+    }
+
     pub fn failure(self, error: &ApiError) {
+        if error.message.is_empty() {
+            return;
+        }
         if self.json {
             print_json(&json!({"ok": false, "error": {"type": error.code, "message": error.message}}));
         }

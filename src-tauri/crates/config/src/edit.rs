@@ -29,6 +29,23 @@ impl Editor {
         found.or_else(|| list.append(input(serde_json::json!({"id": id}))).as_object()).map(Self)
     }
 
+    pub fn remove(&self, path: &[&str]) {
+        let Some((name, parents)) = path.split_last() else { return };
+        let parent = parents.iter().try_fold(self.0.clone(), |object, name| object.object_value(name));
+        parent.and_then(|parent| parent.get(name)).into_iter().for_each(|property| property.remove());
+    }
+
+    /// Adds what is absent from `fields`, at any depth, and leaves what is there.
+    pub fn fill(&self, fields: &serde_json::Map<String, Value>) {
+        for (name, value) in fields {
+            match (self.0.get(name), self.0.object_value(name), value) {
+                (None, ..) => self.set(name, value.clone()),
+                (_, Some(object), Value::Object(inner)) => Self(object).fill(inner),
+                _ => {}
+            }
+        }
+    }
+
     pub fn set(&self, name: &str, value: impl Into<Value>) {
         let value = input(value.into());
         match self.0.get(name) {

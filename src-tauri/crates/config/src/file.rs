@@ -110,6 +110,7 @@ impl SettingsFile {
         if let Some(problem) = fresh.problem.as_ref().filter(|_| changed) {
             tracing::warn!("{problem}");
         }
+        fresh.last_good.obsolete_keys().iter().filter(|_| changed).for_each(|key| tracing::warn!("{}", key.hint()));
         *self.loaded.write() = fresh;
         changed
     }

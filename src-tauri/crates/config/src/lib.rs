@@ -15,4 +15,4 @@ pub use error::ConfigError;
 pub use file::{SettingsFile, Watch, read_settings, read_text};
 pub use model::{ModelConfig, ModelEntry, Provider};
 pub use secrets::{ApiKey, KeySource, Secrets};
-pub use settings::{Compaction, Maintenance, MaintenanceMode, Settings};
+pub use settings::{Compaction, Maintenance, MaintenanceMode, Obsolete, Settings};

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use crate::duration::Retention;
 use crate::model::{ModelChoice, Provider};
@@ -16,7 +17,48 @@ pub struct Settings {
     pub session: Session,
     pub cron: Cron,
     pub gateway: Gateway,
+    pub plugins: Plugins,
     pub creel: Own,
+}
+
+/// A key that once meant something, and is now rejected.
+pub struct Obsolete {
+    pub path: &'static [&'static str],
+    pub why: &'static str,
+}
+
+impl Obsolete {
+    pub const ALL: [Self; 2] = [
+        Self { path: &["session", "maintenance", "rotateBytes"], why: "there is no sessions.json to rotate" },
+        Self { path: &["session", "parentForkMaxTokens"], why: "the limit on forks is fixed" },
+    ];
+
+    pub fn rejection(&self) -> String {
+        format!("{} is not supported: {}.", self.path.join("."), self.why)
+    }
+
+    pub fn hint(&self) -> String {
+        format!("{} `creel doctor --fix` removes it.", self.rejection())
+    }
+}
+
+impl Settings {
+    pub fn obsolete_keys(&self) -> Vec<Obsolete> {
+        let written = [&self.session.maintenance.rotate_bytes, &self.session.parent_fork_max_tokens];
+        Obsolete::ALL.into_iter().zip(written).filter(|(_, value)| value.is_some()).map(|(key, _)| key).collect()
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct Plugins {
+    pub slots: Slots,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Slots {
+    pub context_engine: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -98,6 +140,7 @@ pub struct Session {
     /// Where OpenClaw keeps `sessions.json`, with `{agentId}` in it. Only imports read this.
     pub store: Option<String>,
     pub maintenance: Maintenance,
+    parent_fork_max_tokens: Option<Value>,
 }
 
 impl Session {
@@ -121,6 +164,7 @@ pub struct Maintenance {
     #[serde(alias = "pruneDays")]
     pub prune_after: Option<Retention>,
     pub max_entries: Option<usize>,
+    rotate_bytes: Option<Value>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -147,4 +191,6 @@ pub struct GatewayAuth {
 #[serde(default, rename_all = "camelCase")]
 pub struct Own {
     pub setup_done: bool,
+    /// An OpenClaw state folder to keep mirroring.
+    pub follow: Option<String>,
 }

@@ -8,7 +8,7 @@ use ts_rs::TS;
 use crate::error::Result;
 use crate::liveness::running_openclaw;
 use crate::source::Source;
-use crate::source::layout::{entries, expand};
+use crate::source::layout::{entries, expand, settings_path};
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -16,6 +16,8 @@ pub struct FoundSource {
     pub path: String,
     /// How it is stored, in words.
     pub era: String,
+    /// OpenClaw's, where its files say.
+    pub version: Option<String>,
     pub agents: Vec<String>,
     pub sessions: usize,
     pub bytes: u64,
@@ -27,6 +29,11 @@ pub fn detect(from: Option<&str>) -> Result<Vec<FoundSource>> {
     if let Some(from) = from {
         return Ok(vec![look_at(&expand(from))?]);
     }
+    Ok(usual_places().iter().filter_map(|path| look_at(path).ok()).collect())
+}
+
+/// The folders that may be OpenClaw's, the likeliest first.
+pub fn usual_places() -> Vec<PathBuf> {
     let home = std::env::home_dir().map(|home| entries(&home).unwrap_or_default()).unwrap_or_default();
     // Profiles are `.openclaw-<name>`, and the program has had other names.
     let is_state = |path: &PathBuf| {
@@ -37,15 +44,20 @@ pub fn detect(from: Option<&str>) -> Result<Vec<FoundSource>> {
     usual.sort_by_key(|path| !path.ends_with(".openclaw"));
     let mut seen = std::collections::HashSet::new();
     let places = std::env::var("OPENCLAW_STATE_DIR").ok().map(|dir| expand(&dir)).into_iter().chain(usual);
-    let distinct = places.filter(|path| seen.insert(path.canonicalize().ok()));
-    Ok(distinct.filter_map(|path| look_at(&path).ok()).collect())
+    places.filter(|path| seen.insert(path.canonicalize().ok())).collect()
 }
 
 fn look_at(path: &Path) -> Result<FoundSource> {
     let sources = Source::find(path)?;
     let transcripts = || sources.iter().flat_map(|source| &source.transcripts);
     let schema = sources.iter().filter_map(|source| Some(source.database.as_ref()?.schema)).max();
+    let in_settings = || {
+        let settings: serde_json::Value =
+            json5::from_str(&creel_config::read_text(&settings_path(path)?).ok()?).ok()?;
+        settings["meta"]["lastTouchedVersion"].as_str().map(str::to_owned)
+    };
     Ok(FoundSource {
+        version: sources.iter().find_map(|source| source.database.as_ref()?.app_version()).or_else(in_settings),
         path: path.display().to_string(),
         era: schema
             .filter(|&schema| schema >= 4)

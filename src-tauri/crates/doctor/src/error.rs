@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 
 use creel_store::StoreError;
 
-pub(crate) type Result<T> = std::result::Result<T, DoctorError>;
+pub(crate) type Result<T, E = DoctorError> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum DoctorError {
@@ -14,7 +14,7 @@ pub enum DoctorError {
     #[error("Nothing could be imported. {0}")]
     Unreadable(String),
     #[error(
-        "OpenClaw is running on this folder (process {0}), and an import in place would move its files. Stop it first, or copy with `creel import --from` into another state folder."
+        "OpenClaw is running on this folder (process {0}), and this would move its files. Stop it first, or copy with `creel import --from` into another state folder."
     )]
     Running(u32),
     #[error("{} changed while it was read. Run the import again; nothing is imported twice.", .0.display())]
@@ -25,6 +25,18 @@ pub enum DoctorError {
     Io { path: PathBuf, error: io::Error },
     #[error("The import was cancelled. What it had stored stays, and running it again adds the rest.")]
     Cancelled,
+    #[error("There is no migration run {0} in this state folder. `creel doctor runs` lists them.")]
+    NoRun(String),
+    #[error("There is no chat with the key {0}. `creel sessions` lists the keys.")]
+    NoSession(String),
+    #[error("{} is in use, and an export overwrites nothing. Choose a new or empty folder.", .0.display())]
+    Exists(PathBuf),
+    #[error("{} is not a Creel backup. Choose the folder that has creel-backup.json in it.", .0.display())]
+    NoBackup(PathBuf),
+    #[error("{} is damaged, so nothing was restored. Choose another backup.", .0.display())]
+    BadBackup(PathBuf),
+    #[error("{} cannot be read: {cause}. Correct it, or go on without its settings.", path.display())]
+    Settings { path: PathBuf, cause: String },
     #[error(transparent)]
     Store(#[from] StoreError),
 }

@@ -1,17 +1,27 @@
-//! Reads OpenClaw's formats into the store. Damage never stops an import: whatever is readable is
-//! taken, and the rest is reported.
+//! OpenClaw's formats in and out, and repairs. Damage never stops an import: whatever is readable
+//! is taken, and the rest is reported.
 
+mod backup;
+mod compare;
 mod detect;
 mod error;
+mod export;
 mod import;
 mod liveness;
-mod manifest;
+mod migration;
 mod report;
 mod samples;
+mod settings;
 mod source;
+mod upkeep;
 
-pub use detect::{FoundSource, detect};
+pub use backup::{Backup, BackupRestored, backups};
+pub use detect::{FoundSource, detect, usual_places};
 pub use error::DoctorError;
-pub use import::{ImportProgress, ImportStage, Importer, Scope};
+pub use export::Exported;
+pub use import::{CheckMode, Doctor, ImportProgress, ImportStage, Scope};
+pub use migration::{Conflict, OnlyInSqlite, RestoreReport, RestoreRequest, RunSummary, awaits_import, runs};
 pub use report::{Issue, MigrationRun, Report, TargetReport, Totals};
-pub use source::layout::has_legacy_files;
+pub use settings::{SettingsGroup, SettingsGroupId, settings_groups};
+pub use source::layout::{expand, has_legacy_files, watched_folders};
+pub use upkeep::{Salvage, Vacuumed};

@@ -3,8 +3,32 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::migration::RestoreReport;
+use crate::upkeep::{Salvage, Vacuumed};
+
 /// Enough to show the pattern in a file that is damaged throughout.
 const MAX_ISSUES_PER_FILE: usize = 50;
+
+pub(crate) const ISSUE_CODES: [&str; 18] = [
+    "cold_archive_differs",
+    "damaged_index",
+    "damaged_line",
+    "damaged_row",
+    "database_unreadable",
+    "entry_not_imported",
+    "events_not_imported",
+    "file_changed",
+    "file_not_moved",
+    "file_unreadable",
+    "header_missing",
+    "invalid_text",
+    "key_taken",
+    "line_too_long",
+    "link_mended",
+    "manifest_unreadable",
+    "transcript_missing",
+    "transcript_unlisted",
+];
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -23,6 +47,7 @@ pub struct Issue {
 
 impl Issue {
     pub(crate) fn new(code: &str, file: &Path, message: impl Into<String>) -> Self {
+        debug_assert!(ISSUE_CODES.contains(&code), "{code}");
         Self {
             code: code.into(),
             message: message.into(),
@@ -62,6 +87,7 @@ impl Issue {
 /// One agent's part of a report. `imported…` counts only what this run added.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
 pub struct TargetReport {
     pub agent_id: String,
     pub store_path: String,
@@ -70,6 +96,7 @@ pub struct TargetReport {
     pub sqlite_entries: usize,
     pub referenced_transcript_files: usize,
     pub imported_entries: usize,
+    pub updated_entries: usize,
     pub imported_transcripts: usize,
     pub imported_transcript_events: usize,
     pub validated_entries: usize,
@@ -81,6 +108,12 @@ pub struct TargetReport {
     pub unreferenced_jsonl_files: Vec<String>,
     pub archived_transcript_files: Vec<String>,
     pub archived_unreferenced_jsonl_files: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub restore: Option<RestoreReport>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub compact: Option<Vacuumed>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub salvage: Option<Salvage>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
@@ -90,6 +123,7 @@ pub struct Totals {
     pub legacy_entries: usize,
     pub sqlite_entries: usize,
     pub imported_entries: usize,
+    pub updated_entries: usize,
     pub imported_transcripts: usize,
     pub imported_transcript_events: usize,
     pub validated_entries: usize,
@@ -116,6 +150,8 @@ pub struct Report {
     pub totals: Totals,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub migration_run: Option<MigrationRun>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub issue_report_path: Option<String>,
 }
 
 impl Report {
@@ -126,6 +162,7 @@ impl Report {
             legacy_entries: sum(|target| target.legacy_entries),
             sqlite_entries: sum(|target| target.sqlite_entries),
             imported_entries: sum(|target| target.imported_entries),
+            updated_entries: sum(|target| target.updated_entries),
             imported_transcripts: sum(|target| target.imported_transcripts),
             imported_transcript_events: sum(|target| target.imported_transcript_events),
             validated_entries: sum(|target| target.validated_entries),
@@ -135,6 +172,6 @@ impl Report {
             archived_transcript_files: sum(|target| target.archived_transcript_files.len()),
             archived_unreferenced_jsonl_files: sum(|target| target.archived_unreferenced_jsonl_files.len()),
         };
-        Self { mode: mode.into(), targets, totals, migration_run: None }
+        Self { mode: mode.into(), targets, totals, migration_run: None, issue_report_path: None }
     }
 }

@@ -1,13 +1,11 @@
 //! Invented chats, for trying Creel with no history. They are written in OpenClaw's file format
 //! and go through the importer like any other.
 
-use std::fmt::Write;
-
 use creel_session::{AgentId, Event, SessionKey};
 use serde_json::{Map, Value, json};
 
 use crate::error::{Result, at};
-use crate::import::Importer;
+use crate::import::Doctor;
 use crate::report::Report;
 use crate::source::layout::INDEX_NAME;
 
@@ -17,7 +15,7 @@ const SCRIPT: &str = include_str!("samples.txt");
 const WINDOW: u64 = 32_768;
 const MINUTE_MS: i64 = 60_000;
 
-impl Importer<'_> {
+impl Doctor<'_> {
     /// Adds the samples that are not there yet.
     pub fn samples(&self) -> Result<Report> {
         let folder = tempfile::tempdir().map_err(at(&std::env::temp_dir()))?;
@@ -61,8 +59,10 @@ fn transcript(session_id: &str, script: &str, ended_at: i64) -> String {
         let message = |id: &str, message: Value| Event::new("message", id, time, json!({"message": message}));
         if let Some(tool) = head.strip_prefix("tool ") {
             let [name, command, lines] = fields(tool);
-            let call = json!({"type": "toolCall", "id": id, "name": name, "arguments": {"command": command}});
-            let output = log_lines(lines.parse().unwrap_or(0));
+            let (field, output): (_, fn(u32) -> String) =
+                if name == "read" { ("path", campsite_line) } else { ("command", log_line) };
+            let call = json!({"type": "toolCall", "id": id, "name": name, "arguments": {field: command}});
+            let output = (0..lines.parse().unwrap_or(0)).map(output).collect::<String>();
             events.push(message(&id, json!({"role": "assistant", "content": [call]})));
             events.push(message(
                 &format!("{id}r"),
@@ -86,11 +86,14 @@ fn transcript(session_id: &str, script: &str, ended_at: i64) -> String {
     events.iter().map(|event| format!("{}\n", event.0)).collect()
 }
 
-fn log_lines(count: u32) -> String {
-    (0..count).fold(String::new(), |mut log, line| {
-        let (minute, second, kilobytes) = (line / 20, line % 20 * 3, 40 + line * 379 % 9000);
-        let (retry, millis) = if line % 17 == 5 { (1, 5200 + line) } else { (0, 30 + line * 53 % 400) };
-        _ = writeln!(log, "02:{minute:02}:{second:02} upload part-{line:04} size={kilobytes}kB took={millis}ms retry={retry} status=ok");
-        log
-    })
+fn log_line(line: u32) -> String {
+    let (minute, second, kilobytes) = (line / 20, line % 20 * 3, 40 + line * 379 % 9000);
+    let (retry, millis) = if line % 17 == 5 { (1, 5200 + line) } else { (0, 30 + line * 53 % 400) };
+    format!(
+        "02:{minute:02}:{second:02} upload part-{line:04} size={kilobytes}kB took={millis}ms retry={retry} status=ok\n"
+    )
+}
+
+fn campsite_line(line: u32) -> String {
+    format!("site-{line:03},km {},{} euros,showers,open May to September\n", line * 2 + 3, 11 + line * 7 % 9)
 }

@@ -18,7 +18,7 @@ use crate::error::{ApiError, Result};
 use crate::gateway::Gateway;
 use crate::handlers::import;
 use crate::ownership::{Address, Ownership};
-use crate::protocol::{GatewayEvent, InPlaceParams};
+use crate::protocol::{GatewayEvent, ScopeParams};
 use crate::socket::{self, Client};
 use crate::table::{self, Method};
 
@@ -151,6 +151,7 @@ impl Connection {
         let url = gateway.url.get_or_init(|| format!("ws://127.0.0.1:{port}"));
         tracing::info!("gateway listening on {url}, state in {}", state_dir.display());
         ownership.publish(&Address { pid: std::process::id(), port, token: token.clone() })?;
+        tokio::spawn(gateway.closing.clone().run_until_cancelled_owned(crate::follow::follow(gateway.clone())));
         let stopped = CancellationToken::new();
         tokio::spawn(socket::serve(listener, gateway.clone(), token, stopped.clone()));
         Ok(Self::own(gateway, Held { _server: Some(stopped.drop_guard()), _watch: watch, _ownership: Some(ownership) }))
@@ -187,6 +188,14 @@ impl Connection {
         }
     }
 
+    /// Keeps this process's gateway running until the process is asked to stop. Returns at once if
+    /// the gateway is another's.
+    pub async fn stay_until_stopped(&self) {
+        if matches!(*self.0, Door::Own(..)) {
+            crate::asked_to_stop().await;
+        }
+    }
+
     /// Stops this process's gateway. Replies under way are stored as far as they got.
     pub async fn close(&self) {
         if let Door::Own(gateway, held) = &*self.0 {
@@ -198,10 +207,10 @@ impl Connection {
 
 /// Trouble here never stops the start.
 async fn import_legacy_files(gateway: &Arc<Gateway>) {
-    if !creel_doctor::has_legacy_files(gateway.stores.state_dir()) {
+    if !creel_doctor::awaits_import(gateway.stores.state_dir()) {
         return;
     }
-    match import::in_place(gateway.clone(), InPlaceParams { agent: None, all_agents: Some(true) }).await {
+    match import::in_place(gateway.clone(), ScopeParams { all_agents: Some(true), ..Default::default() }).await {
         Ok(report) => {
             tracing::info!("imported {} chats from legacy files", report.totals.imported_entries);
             let issues = report.targets.iter().flat_map(|target| &target.issues);

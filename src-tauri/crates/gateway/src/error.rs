@@ -105,7 +105,13 @@ impl From<AgentError> for ApiError {
 impl From<DoctorError> for ApiError {
     fn from(error: DoctorError) -> Self {
         match error {
-            DoctorError::Missing(_) | DoctorError::NoHistory(_) | DoctorError::Unreadable(_) => Self::invalid(error),
+            DoctorError::Missing(_)
+            | DoctorError::NoHistory(_)
+            | DoctorError::Unreadable(_)
+            | DoctorError::NoRun(_)
+            | DoctorError::NoSession(_)
+            | DoctorError::Exists(_)
+            | DoctorError::NoBackup(_) => Self::invalid(error),
             DoctorError::Cancelled => Self::unavailable(error).because(Cause::Cancelled),
             _ => Self::unavailable(error),
         }

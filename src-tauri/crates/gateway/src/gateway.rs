@@ -14,7 +14,7 @@ use tokio_util::task::TaskTracker;
 use crate::error::Result;
 use crate::lanes::Lanes;
 use crate::models::Models;
-use crate::protocol::{GatewayEvent, SessionsChanged};
+use crate::protocol::{Following, GatewayEvent, SessionsChanged};
 use crate::rows::RowViews;
 
 /// A listener that falls this far behind misses events, and slows nobody.
@@ -27,9 +27,12 @@ pub struct Gateway {
     pub(crate) lanes: Lanes,
     pub(crate) clock: Clock,
     pub(crate) events: broadcast::Sender<Arc<GatewayEvent>>,
-    /// Held by the import that is running.
-    pub(crate) importing: Arc<tokio::sync::Mutex<()>>,
+    /// Held by the doctor's job that is running.
+    pub(crate) doctor_turn: Arc<tokio::sync::Mutex<()>>,
     pub(crate) import_cancelled: AtomicBool,
+    pub(crate) follow: parking_lot::Mutex<Option<Following>>,
+    /// The followed folder, or the setting that names it, may have changed.
+    pub(crate) follow_due: tokio::sync::Notify,
     /// Work that must end in order before the process does.
     pub(crate) tasks: TaskTracker,
     pub(crate) closing: CancellationToken,
@@ -47,7 +50,9 @@ impl Gateway {
             lanes: Lanes::new(closing.clone()),
             clock,
             events: broadcast::Sender::new(EVENT_BACKLOG),
-            importing: Arc::default(),
+            doctor_turn: Arc::default(),
+            follow: Default::default(),
+            follow_due: Default::default(),
             import_cancelled: AtomicBool::new(false),
             tasks: TaskTracker::new(),
             closing,
@@ -116,6 +121,7 @@ impl Gateway {
 
     /// Every meter may have moved with the model.
     pub(crate) fn settings_changed(&self) {
+        self.follow_due.notify_one();
         self.emit(GatewayEvent::SettingsChanged(Default::default()));
         self.emit(GatewayEvent::list_again("settings", self.clock.now()));
     }

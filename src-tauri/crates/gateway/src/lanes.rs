@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use creel_agent::Draft;
-use creel_session::SessionKey;
+use creel_session::{AgentId, SessionKey};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
@@ -69,6 +69,14 @@ impl Lanes {
         let runs = self.runs.lock();
         let stopped = runs.get(key).into_iter().flatten().filter(|run| run_id.is_none_or(|id| id == run.id));
         stopped.inspect(|run| run.cancel.cancel()).map(|run| run.id.clone()).collect()
+    }
+
+    pub fn abort_agent(&self, agent: &AgentId) {
+        let runs = self.runs.lock();
+        runs.iter()
+            .filter(|(key, _)| key.agent() == agent)
+            .flat_map(|(_, lane)| lane)
+            .for_each(|run| run.cancel.cancel());
     }
 
     pub fn is_busy(&self, key: &SessionKey) -> bool {

@@ -1,7 +1,9 @@
 //! The method table and its events. The window, the socket and the CLI are thin doors to it.
 
 mod connection;
+mod doctor;
 mod error;
+mod follow;
 mod gateway;
 mod handlers;
 mod lanes;

@@ -11,7 +11,7 @@ use ts_rs::{Config, TS, TypeVisitor};
 
 use crate::error::{ApiError, Result};
 use crate::gateway::Gateway;
-use crate::handlers::{chat, cleanup, history, import, search, sessions, settings, status};
+use crate::handlers::{chat, cleanup, history, import, migration, search, sessions, settings, status, upkeep};
 use crate::protocol as p;
 
 pub trait Method {
@@ -88,9 +88,25 @@ methods! {
     ChatAbort         "chat.abort"         READ  (p::AbortParams) -> p::Aborted = chat::abort;
     ImportDetect      "import.detect"      READ  (p::DetectParams) -> p::Detected = import::detect;
     ImportRun         "import.run"         WRITE (p::ImportParams) -> p::Report = import::copy;
-    ImportInPlace     "import.inPlace"     WRITE (p::InPlaceParams) -> p::Report = import::in_place;
+    ImportInPlace     "import.inPlace"     WRITE (p::ScopeParams) -> p::Report = import::in_place;
     ImportSamples     "import.samples"     WRITE (p::Empty) -> p::Report = import::samples;
     ImportCancel      "import.cancel"      READ  (p::Empty) -> p::Done = import::cancel;
+    ImportPreview     "import.preview"     READ  (p::ImportParams) -> p::Report = import::preview;
+    ImportFollow      "import.follow"      WRITE (p::FollowParams) -> p::SettingsView = import::follow;
+    ImportOfferSettings "import.offerSettings" READ (p::ImportParams) -> p::SettingsOffer = import::offer_settings;
+    ImportTakeSettings "import.takeSettings" WRITE (p::TakeSettingsParams) -> p::SettingsView = import::take_settings;
+    MigrationCheck    "migration.check"    READ  (p::CheckParams) -> p::Report = migration::check;
+    MigrationRuns     "migration.runs"     READ  (p::RunsParams) -> p::Runs = migration::runs;
+    MigrationRestore  "migration.restore"  WRITE (p::RestoreParams) -> p::Report = migration::restore;
+    MigrationRecover  "migration.recover"  WRITE (p::RecoverParams) -> p::Report = migration::recover;
+    ExportRun         "export.run"         READ  (p::ExportParams) -> p::Exported = migration::export;
+    DoctorCheck       "doctor.check"       READ  (p::Empty) -> p::Checkup = upkeep::check;
+    DoctorFix         "doctor.fix"         WRITE (p::Empty) -> p::Checkup = upkeep::fix;
+    StoreRebuild      "store.rebuild"      WRITE (p::Empty) -> p::Done = upkeep::rebuild;
+    StoreVacuum       "store.vacuum"       WRITE (p::ScopeParams) -> p::Report = upkeep::vacuum;
+    BackupCreate      "backup.create"      READ  (p::BackupParams) -> p::Backup = upkeep::back_up;
+    BackupList        "backup.list"        READ  (p::Empty) -> p::Backups = upkeep::backups;
+    BackupRestore     "backup.restore"     WRITE (p::BackupRestoreParams) -> p::BackupRestored = upkeep::restore_backup;
     ModelsList        "models.list"        READ  (p::Empty) -> p::ModelList = settings::list_models;
     ModelsDiscover    "models.discover"    READ  (p::Empty) -> p::Discovered = settings::discover;
     ModelsProbe       "models.probe"       READ  (p::ProbeParams) -> p::ModelServer = settings::probe;

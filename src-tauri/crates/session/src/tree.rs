@@ -12,25 +12,28 @@ pub fn id_hash(id: &str) -> i64 {
 }
 
 /// Where the importer put an event whose own links would have hidden other words. It is stored
-/// beside the log, which leaves the event as it arrived. The numbers never change.
+/// beside the log, which leaves the event as it arrived.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[repr(u8)]
 pub enum Placement {
     #[default]
-    AsWritten = 0,
+    AsWritten,
     /// After the current leaf: the start of a second file of the same session.
-    Joined = 1,
+    Joined,
     /// Never the leaf: a late arrival that belongs in the middle of the history.
-    Aside = 2,
+    Aside,
 }
 
 impl Placement {
-    pub fn from_code(code: u8) -> Self {
-        match code {
-            1 => Self::Joined,
-            2 => Self::Aside,
-            _ => Self::AsWritten,
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::AsWritten => "as-written",
+            Self::Joined => "joined",
+            Self::Aside => "aside",
         }
+    }
+
+    pub fn parse(name: &str) -> Self {
+        [Self::Joined, Self::Aside].into_iter().find(|placement| placement.as_str() == name).unwrap_or_default()
     }
 }
 
@@ -79,6 +82,10 @@ impl Link {
         };
         let side = event.0["appendMode"] == "side";
         Self { id: id_hash(&event.id_at(seq)), kind, parent, other, side, placement: Placement::AsWritten }
+    }
+
+    pub fn placed(self, placement: Placement) -> Self {
+        Self { placement, ..self }
     }
 
     pub fn is_root(&self) -> bool {

@@ -1,7 +1,10 @@
 use std::collections::BTreeMap;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
+use creel_config::private;
 use creel_session::AgentId;
 use parking_lot::Mutex;
 
@@ -40,6 +43,52 @@ impl Stores {
     /// Reading never creates a store.
     pub fn get(&self, agent: &AgentId) -> Result<Option<Arc<Store>>> {
         self.exists(agent).then(|| self.get_or_create(agent)).transpose()
+    }
+
+    /// Puts the database `fresh` in the place of the agent's own, which is kept at `aside`. At every
+    /// moment one of the two is in place, whole. `prepare` runs once nobody is using the store.
+    pub fn replace(
+        &self,
+        agent: &AgentId,
+        fresh: &Path,
+        aside: &Path,
+        prepare: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        const PATIENCE: Duration = Duration::from_secs(20);
+        // Held throughout, so that nobody opens the file meanwhile.
+        let (mut open, began) = (self.open.lock(), Instant::now());
+        while open.get(agent).is_some_and(|store| Arc::strong_count(store) > 1) {
+            if began.elapsed() > PATIENCE {
+                return Err(StoreError::Busy);
+            }
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        open.remove(agent);
+        prepare()?;
+
+        let path = self.path_of(agent);
+        let beside = |path: &Path, suffix: &str| {
+            let mut name = path.as_os_str().to_owned();
+            name.push(suffix);
+            PathBuf::from(name)
+        };
+        let swap = || {
+            private::create_dir(aside.parent().unwrap_or(aside))?;
+            for suffix in ["", "-wal"].into_iter().filter(|suffix| beside(&path, suffix).exists()) {
+                let (from, to) = (beside(&path, suffix), beside(aside, suffix));
+                if fs::hard_link(&from, &to).is_err() {
+                    fs::copy(&from, &to)?;
+                    private::open_file(&to)?.sync_all()?;
+                }
+            }
+            private::sync_dir(aside.parent().unwrap_or(aside))?;
+            // A log left behind would be replayed into the new file.
+            let leftovers = ["-wal", "-shm"].map(|suffix| beside(&path, suffix));
+            leftovers.iter().filter(|file| file.exists()).try_for_each(fs::remove_file)?;
+            fs::rename(fresh, &path)?;
+            private::sync_dir(path.parent().unwrap_or(&path))
+        };
+        swap().map_err(|error| StoreError::from(error).in_file(&path))
     }
 
     /// Lets go of every store. The last user of each folds its write-ahead log into the file.

@@ -98,6 +98,27 @@ impl<'a> Reader<'a> {
         Log { reader: self, transcript, first_seq: 0, text: String::new(), lines: Vec::new() }
     }
 
+    /// Visits the whole log without the help of anything derived, and returns its length.
+    pub(crate) fn scan_blocks(
+        self,
+        transcript: TranscriptId,
+        mut visit: impl FnMut(&str) -> Result<()>,
+    ) -> Result<u32> {
+        let mut select =
+            self.sql.prepare_cached("SELECT first_seq, data FROM blocks WHERE transcript = ? ORDER BY 1")?;
+        let (mut blocks, mut seq) = (select.query([transcript])?, 0);
+        while let Some(block) = blocks.next()? {
+            if block.get::<_, u32>(0)? != seq {
+                return Err(missing(seq));
+            }
+            for line in decompress(&block.get::<_, Vec<u8>>(1)?)?.split_terminator('\n') {
+                visit(line)?;
+                seq += 1;
+            }
+        }
+        Ok(seq)
+    }
+
     /// Visits stored events in order, each as the JSON that arrived.
     pub fn each_line(
         self,

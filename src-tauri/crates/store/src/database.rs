@@ -141,7 +141,8 @@ fn format_version(connection: &Connection) -> Result<usize> {
 
 fn migrate(connection: &mut Connection) -> Result<()> {
     if format_version(connection)? == MIGRATIONS.len() {
-        return Ok(());
+        // A restored backup is not in this mode yet.
+        return Ok(connection.execute_batch("PRAGMA journal_mode = WAL")?);
     }
     connection.execute_batch("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;")?;
     let transaction = connection.transaction_with_behavior(rusqlite::TransactionBehavior::Immediate)?;

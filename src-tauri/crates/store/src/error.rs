@@ -11,7 +11,7 @@ pub enum StoreError {
     #[error("The store is busy: another program is writing to it. Close that program and try again.")]
     Busy,
     #[error(
-        "The store is damaged or is not a Creel database ({0}). Move the file aside, then restore a backup or import again."
+        "The store is damaged or is not a Creel database ({0}). `creel doctor --fix`, or Repair on the Health page, sets it aside and salvages it."
     )]
     Damaged(String),
     #[error("This store has format {0}, from a newer Creel. Update Creel to open it.")]
@@ -27,6 +27,13 @@ pub enum StoreError {
 }
 
 impl StoreError {
+    pub fn is_damage(&self) -> bool {
+        match self {
+            Self::In { error, .. } => error.is_damage(),
+            error => matches!(error, Self::Damaged(_)),
+        }
+    }
+
     pub(crate) fn in_file(self, path: &Path) -> Self {
         match self {
             Self::In { .. } | Self::Abandoned => self,

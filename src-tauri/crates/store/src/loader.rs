@@ -4,13 +4,13 @@
 use std::ops::Range;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 
-use creel_session::{Event, Link, Node, Placement, SessionKey, Tree};
+use creel_session::{Event, Link, Node, Placement, SessionKey};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::blocks::{BLOCK_BYTES, Block};
 use crate::database::{Reader, Store, Writer};
 use crate::error::{Result, StoreError};
-use crate::nodes::PlacedNode;
+use crate::nodes::{PlacedNode, place_nodes};
 use crate::origins::TranscriptOrigin;
 use crate::outline::Outline;
 use crate::search::Indexer;
@@ -24,6 +24,7 @@ const STEPS_IN_FLIGHT: usize = 128;
 enum Destination {
     New { session_id: String, key: SessionKey },
     Existing(TranscriptId),
+    Superseding(TranscriptId),
 }
 
 /// A running hash of lines, in order.
@@ -56,8 +57,7 @@ struct End {
     nodes: Vec<PlacedNode>,
     first_added: u32,
     placements: Vec<(u32, Placement)>,
-    source_id: String,
-    fingerprint: Option<String>,
+    origin: Option<(String, Option<String>)>,
     ending: Option<Ending>,
 }
 
@@ -70,7 +70,8 @@ struct Batch {
 
 /// Dropping it without `finish` rolls back the batch in hand.
 pub struct Loader<'a> {
-    store: &'a Store,
+    /// Absent in a rehearsal, which works everything out and stores nothing.
+    store: Option<&'a Store>,
     batch: Option<Batch>,
     committing: Option<Pending<()>>,
     indexer: Indexer,
@@ -78,23 +79,28 @@ pub struct Loader<'a> {
 
 impl<'a> Loader<'a> {
     pub fn new(store: &'a Store) -> Self {
-        Self { store, batch: None, committing: None, indexer: Indexer::default() }
+        Self { store: Some(store), ..Self::rehearsal() }
     }
 
-    fn batch(&mut self) -> &mut Batch {
-        self.batch.get_or_insert_with(|| {
+    pub fn rehearsal() -> Self {
+        Self { store: None, batch: None, committing: None, indexer: Indexer::default() }
+    }
+
+    fn batch(&mut self) -> Option<&mut Batch> {
+        let store = self.store?;
+        Some(self.batch.get_or_insert_with(|| {
             let (steps, queue) = sync_channel(STEPS_IN_FLIGHT);
             let (starting, started) = sync_channel(0);
-            let result = self.store.write_alone(move |writer| {
+            let result = store.write_alone(move |writer| {
                 drop(starting);
                 apply(writer, &queue)
             });
             Batch { steps, started, result, bytes: 0 }
-        })
+        }))
     }
 
     fn send(&mut self, step: Step) -> Result<()> {
-        if self.batch().steps.send(step).is_ok() {
+        if self.batch().is_none_or(|batch| batch.steps.send(step).is_ok()) {
             return Ok(());
         }
         // The writer hung up, so its result holds the cause.
@@ -117,17 +123,15 @@ impl<'a> Loader<'a> {
 
     /// Reads a stored transcript while holding the writer, so that no live turn can add to it
     /// before the next load ends. `visit` sees each stored event.
-    pub fn hold(&mut self, id: TranscriptId, mut visit: impl FnMut(&Event)) -> Result<Held> {
-        _ = self.batch().started.recv();
-        self.store.read(|reader| {
+    pub fn hold(&mut self, store: &Store, id: TranscriptId, mut visit: impl FnMut(&Event)) -> Result<Held> {
+        _ = self.batch().map(|batch| batch.started.recv());
+        store.read(|reader| {
             let placements = reader.placements(id)?;
             let mut held = Held { transcript: reader.transcript(id)?, links: Vec::new(), nodes: Vec::new() };
             reader.each_line(id, 0..held.transcript.outline.events, |line| {
                 let (event, seq) = (Event(serde_json::from_str(line)?), held.nodes.len() as u32);
                 visit(&event);
-                let mut link = Link::of(&event, seq);
-                link.placement = placements.get(&seq).copied().unwrap_or_default();
-                held.links.push(link);
+                held.links.push(Link::of(&event, seq).placed(placements.get(&seq).copied().unwrap_or_default()));
                 held.nodes.push(Node::of(&event, seq));
                 Ok(())
             })?;
@@ -141,6 +145,11 @@ impl<'a> Loader<'a> {
 
     pub fn resume<'l>(&'l mut self, held: Held) -> Result<TranscriptLoad<'l, 'a>> {
         self.begin(Destination::Existing(held.transcript.id), held.links, held.nodes)
+    }
+
+    /// Loads the transcript afresh. The stored version stays, as earlier history.
+    pub fn supersede<'l>(&'l mut self, held: Held) -> Result<TranscriptLoad<'l, 'a>> {
+        self.begin(Destination::Superseding(held.transcript.id), Vec::new(), Vec::new())
     }
 
     fn begin<'l>(&'l mut self, to: Destination, links: Vec<Link>, nodes: Vec<Node>) -> Result<TranscriptLoad<'l, 'a>> {
@@ -180,13 +189,22 @@ impl TranscriptLoad<'_, '_> {
             self.close_block()?;
         }
         let seq = self.next_seq();
-        self.lines.push_str(json);
-        self.lines.push('\n');
-        self.checksum.add(json);
-        self.terms.push(self.loader.indexer.terms(event));
+        if self.loader.store.is_some() {
+            self.lines.push_str(json);
+            self.lines.push('\n');
+            self.checksum.add(json);
+            self.terms.push(self.loader.indexer.terms(event));
+        }
         self.nodes.push(Node::of(event, seq));
         self.links.push(Link::of(event, seq));
         Ok(&mut self.links[seq as usize])
+    }
+
+    /// For a transcript whose own header is lost.
+    pub fn push_header(&mut self, session_id: &str) -> Result<Event> {
+        let header = Event(serde_json::json!({"type": "session", "version": 3, "id": session_id}));
+        self.push(&header, &header.0.to_string())?;
+        Ok(header)
     }
 
     /// Keeps the events added from `seq` on off the active branch.
@@ -199,32 +217,21 @@ impl TranscriptLoad<'_, '_> {
             return Ok(());
         }
         let block = Block::pack(self.next_seq() - self.terms.len() as u32, &self.lines)?;
-        self.loader.batch().bytes += self.lines.len();
+        self.loader.batch().into_iter().for_each(|batch| batch.bytes += self.lines.len());
         self.lines.clear();
         self.loader.send(Step::Events(block, std::mem::take(&mut self.terms)))
     }
 
-    /// Ends the transcript, and records that the source calls it `source_id`.
-    pub fn end(mut self, source_id: &str, fingerprint: Option<String>, ending: Option<Ending>) -> Result<Loaded> {
+    /// Ends the transcript. `origin` is what its source calls it, and the source's fingerprint.
+    pub fn end(mut self, origin: Option<(String, Option<String>)>, ending: Option<Ending>) -> Result<Loaded> {
         self.close_block()?;
         let (first_added, added) = (self.first_added, self.first_added..self.next_seq());
-        let placed = Tree::resolve(&self.links);
-        let mended: Vec<_> = added.clone().filter(|&seq| placed[seq as usize].mended).collect();
         let placements = added.clone().map(|seq| (seq, self.links[seq as usize].placement));
         let placements = placements.filter(|(_, placement)| *placement != Placement::AsWritten).collect();
-        drop(self.links);
-
-        let mut positions = 1..;
-        let nodes = self.nodes.into_iter().zip(placed).map(|(node, placed)| PlacedNode {
-            node: Node { first_kept: placed.first_kept, ..node },
-            parent: placed.parent,
-            on_branch: placed.on_branch,
-            position: if placed.on_branch && node.shown { positions.next() } else { None },
-        });
-        let end =
-            End { nodes: nodes.collect(), first_added, placements, source_id: source_id.into(), fingerprint, ending };
-        self.loader.send(Step::End(end))?;
-        if self.loader.batch().bytes >= BATCH_BYTES {
+        let (nodes, mut mended) = place_nodes(self.links, self.nodes);
+        mended.retain(|seq| added.contains(seq));
+        self.loader.send(Step::End(End { nodes, first_added, placements, origin, ending }))?;
+        if self.loader.batch().is_some_and(|batch| batch.bytes >= BATCH_BYTES) {
             self.loader.close_batch()?;
         }
         Ok(Loaded { added, checksum: self.checksum, mended })
@@ -250,6 +257,7 @@ fn apply(writer: &Writer, steps: &Receiver<Step>) -> Result<()> {
     loop {
         match steps.recv().map_err(|_| StoreError::Abandoned)? {
             Step::Begin(Destination::Existing(id)) => transcript = id,
+            Step::Begin(Destination::Superseding(id)) => transcript = writer.supersede(id)?,
             Step::Begin(Destination::New { session_id, key }) => {
                 transcript = writer.insert_transcript(&session_id, &key)?
             }
@@ -282,5 +290,6 @@ fn end_transcript(writer: &Writer, transcript: TranscriptId, first_node_id: i64,
     if let Some(ending) = end.ending {
         writer.set_ending(transcript, ending)?;
     }
-    writer.put_transcript_origin(&end.source_id, &TranscriptOrigin { transcript, fingerprint: end.fingerprint })
+    let Some((source_id, fingerprint)) = end.origin else { return Ok(()) };
+    writer.put_transcript_origin(&source_id, &TranscriptOrigin { transcript, fingerprint })
 }

@@ -1,6 +1,6 @@
 //! The derived row of each event.
 
-use creel_session::{EventKind, Node, id_hash};
+use creel_session::{EventKind, Link, Node, Tree, id_hash};
 use rusqlite::{OptionalExtension, params};
 
 use crate::database::{Reader, Writer};
@@ -9,11 +9,26 @@ use crate::transcripts::TranscriptId;
 
 /// An event's facts and its place in the tree.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct PlacedNode {
+pub struct PlacedNode {
     pub node: Node,
     pub parent: Option<u32>,
     pub on_branch: bool,
     pub position: Option<u32>,
+}
+
+/// Places a whole transcript, and names the events whose links had to be mended.
+pub(crate) fn place_nodes(links: Vec<Link>, nodes: Vec<Node>) -> (Vec<PlacedNode>, Vec<u32>) {
+    let placed = Tree::resolve(&links);
+    drop(links);
+    let mended = placed.iter().zip(0..).filter(|(placed, _)| placed.mended).map(|(_, seq)| seq).collect();
+    let mut positions = 1..;
+    let nodes = nodes.into_iter().zip(placed).map(|(node, placed)| PlacedNode {
+        node: Node { first_kept: placed.first_kept, ..node },
+        parent: placed.parent,
+        on_branch: placed.on_branch,
+        position: if placed.on_branch && node.shown { positions.next() } else { None },
+    });
+    (nodes.collect(), mended)
 }
 
 macro_rules! select_nodes {
@@ -73,6 +88,11 @@ impl Reader<'_> {
         scan: impl FnOnce(&mut dyn Iterator<Item = PlacedNode>) -> T,
     ) -> Result<T> {
         self.scan_nodes(select_nodes!("WHERE transcript = ? AND seq >= ? ORDER BY seq"), params![transcript, seq], scan)
+    }
+
+    /// One for each event, in log order.
+    pub fn nodes(self, transcript: TranscriptId) -> Result<Vec<PlacedNode>> {
+        self.scan_log(transcript, 0, |nodes| nodes.collect())
     }
 
     pub(crate) fn node_at(self, transcript: TranscriptId, seq: u32) -> Result<Option<PlacedNode>> {

@@ -70,7 +70,7 @@ impl Writer<'_> {
 
         let start = reset.map_or(0, |reset| reset.node.seq);
         if let Some(last) = tail.iter().find(|placed| placed.node.spoken && placed.node.seq >= start) {
-            outline.preview = Some(headline(&log.event(last.node.seq)?.text(), PREVIEW_CHARS));
+            outline.preview = Some(headline(without_envelope(&log.event(last.node.seq)?.text()), PREVIEW_CHARS));
         }
         if outline.title.is_none() {
             let head: Vec<_> = self.scan_log(transcript, start, |nodes| nodes.take(LOOK_AT).collect())?;
@@ -90,8 +90,30 @@ impl Writer<'_> {
 
 /// A slash command such as `/new` says nothing about the chat.
 fn title_from(message: &Event) -> Option<String> {
-    let title = headline(&message.text(), TITLE_CHARS);
+    let title = headline(without_envelope(&message.text()), TITLE_CHARS);
     let first_word = title.split(' ').next().unwrap_or_default();
     let is_command = first_word.strip_prefix('/').is_some_and(|name| name.chars().all(char::is_alphabetic));
     (!title.is_empty() && !is_command).then_some(title)
+}
+
+/// OpenClaw puts blocks of routing data, each a heading and a fence, before what a sender wrote.
+fn without_envelope(text: &str) -> &str {
+    let (heading, rest) = text.trim_start().split_once('\n').unwrap_or_default();
+    let is_envelope = heading.contains("(untrusted") || heading.contains("⟦openclaw:ctx⟧");
+    let after_fence = rest.strip_prefix("```").and_then(|fenced| fenced.split_once("\n```"));
+    after_fence.filter(|_| is_envelope).map_or(text, |(_, rest)| without_envelope(rest))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_title_is_what_the_sender_wrote() {
+        let block = |name| format!("{name} (untrusted metadata):\n```json\n{{}}\n```\n\n");
+        let title = |text: &str| title_from(&Event(serde_json::json!({"content": text})));
+        assert_eq!(title(&(block("Conversation info") + &block("Sender") + "Pump?")).unwrap(), "Pump?");
+        assert_eq!(title("/etc/hosts is empty").unwrap(), "/etc/hosts is empty");
+        assert_eq!(title("/new"), None);
+    }
 }

@@ -143,6 +143,13 @@ impl Writer<'_> {
         self.row(key)?.ok_or_else(|| StoreError::Damaged(format!("{key} has no transcript")))
     }
 
+    /// Its transcript stays.
+    pub fn remove_row(&self, key: &SessionKey) -> Result<()> {
+        self.sql.execute("DELETE FROM sessions WHERE key = ?", [key.as_str()])?;
+        self.sql.execute("DELETE FROM entries WHERE key = ?", [key.as_str()])?;
+        Ok(())
+    }
+
     pub fn update_entry(&self, row: &Row, update: impl FnOnce(&mut Entry)) -> Result<Row> {
         let mut entry = self.entry(&row.key)?.unwrap_or_default();
         update(&mut entry);

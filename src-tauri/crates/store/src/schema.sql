@@ -24,7 +24,7 @@ CREATE TABLE blocks (
 CREATE TABLE placements (
     transcript INTEGER NOT NULL,
     seq        INTEGER NOT NULL,
-    placement  INTEGER NOT NULL,
+    placement  TEXT NOT NULL, -- 'joined' or 'aside'
     PRIMARY KEY (transcript, seq)
 ) STRICT, WITHOUT ROWID;
 

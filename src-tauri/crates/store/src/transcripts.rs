@@ -21,7 +21,7 @@ impl Ending {
         [Self::Reset, Self::Deleted].into_iter().find(|ending| ending.as_str() == reason)
     }
 
-    fn as_str(self) -> &'static str {
+    pub fn as_str(self) -> &'static str {
         match self {
             Self::Reset => "reset",
             Self::Deleted => "deleted",
@@ -88,6 +88,12 @@ impl Reader<'_> {
         id.map(|id| self.transcript(id)).transpose()
     }
 
+    /// Oldest first.
+    pub fn transcript_ids(self) -> Result<Vec<TranscriptId>> {
+        let mut select = self.sql.prepare_cached("SELECT id FROM transcripts ORDER BY id")?;
+        Ok(select.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
+    }
+
     /// Every transcript that `key` has or had, newest first.
     pub fn transcripts_of_key(self, key: &SessionKey) -> Result<Vec<TranscriptId>> {
         let mut select = self.sql.prepare_cached(
@@ -99,7 +105,8 @@ impl Reader<'_> {
 
     pub(crate) fn placements(self, transcript: TranscriptId) -> Result<HashMap<u32, Placement>> {
         let mut select = self.sql.prepare_cached("SELECT seq, placement FROM placements WHERE transcript = ?")?;
-        let rows = select.query_map([transcript], |row| Ok((row.get(0)?, Placement::from_code(row.get(1)?))))?;
+        let rows =
+            select.query_map([transcript], |row| Ok((row.get(0)?, Placement::parse(row.get_ref(1)?.as_str()?))))?;
         Ok(rows.collect::<Result<_, _>>()?)
     }
 }
@@ -108,6 +115,17 @@ impl Writer<'_> {
     pub(crate) fn insert_transcript(&self, session_id: &str, key: &SessionKey) -> Result<TranscriptId> {
         let mut insert = self.sql.prepare_cached("INSERT INTO transcripts (session_id, session_key) VALUES (?, ?)")?;
         Ok(insert.insert([session_id, key.as_str()])?)
+    }
+
+    /// A new transcript takes over the session id and the rows of `old`, which stays as earlier history.
+    pub(crate) fn supersede(&self, old: TranscriptId) -> Result<TranscriptId> {
+        let Transcript { session_id, key, .. } = self.transcript(old)?;
+        self.sql
+            .execute("UPDATE transcripts SET session_id = ? WHERE id = ?", params![creel_session::new_id(), old])?;
+        let new = self.insert_transcript(&session_id, &key)?;
+        self.sql.execute("UPDATE sessions SET transcript = ? WHERE transcript = ?", [new, old])?;
+        self.sql.execute("UPDATE row_origins SET transcript = ? WHERE transcript = ?", [new, old])?;
+        Ok(new)
     }
 
     /// Names the chat under which search shows this transcript.
@@ -131,7 +149,7 @@ impl Writer<'_> {
 
     pub(crate) fn put_placement(&self, transcript: TranscriptId, seq: u32, placement: Placement) -> Result<()> {
         let mut insert = self.sql.prepare_cached("INSERT INTO placements VALUES (?, ?, ?)")?;
-        insert.execute(params![transcript, seq, placement as u8])?;
+        insert.execute(params![transcript, seq, placement.as_str()])?;
         Ok(())
     }
 }

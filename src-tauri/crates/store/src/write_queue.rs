@@ -68,7 +68,9 @@ impl<F: FnOnce(&Writer) -> Result<T> + Send, T: Send> Job for Write<F, T> {
     }
 }
 
-pub(crate) struct WriteQueue(Option<(Sender<Box<dyn Job>>, JoinHandle<()>)>);
+type Jobs = Sender<Box<dyn Job>>;
+
+pub(crate) struct WriteQueue(Option<(Jobs, JoinHandle<()>)>);
 
 impl WriteQueue {
     pub fn start(agent: AgentId, path: PathBuf) -> Self {

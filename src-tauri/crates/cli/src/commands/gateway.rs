@@ -8,7 +8,7 @@ use crate::output::print_json;
 pub async fn serve(state_dir: &Path, port: Option<u16>, token: Option<String>) -> Result {
     creel_gateway::log_to_stderr();
     let gateway = Connection::serve(state_dir, Listen { port, token }).await?;
-    creel_gateway::asked_to_stop().await;
+    gateway.stay_until_stopped().await;
     gateway.close().await;
     Ok(())
 }

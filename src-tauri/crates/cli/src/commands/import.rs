@@ -1,34 +1,64 @@
-use creel_gateway::protocol::{ImportParams, ImportProgress, ImportStage, InPlaceParams, Issue, Report};
-use creel_gateway::{Connection, Empty, GatewayEvent, Method, methods};
+use creel_gateway::protocol::*;
+use creel_gateway::{ApiError, Connection, Method, methods};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::Result;
-use crate::args::{Doctor, DoctorMode};
-use crate::output::{Output, counted};
+use super::{Result, absolute, report};
+use crate::args::Import;
+use crate::output::{Output, note};
 
-/// With no folder, adds the samples.
-pub async fn copy(door: &Connection, from: Option<String>, output: Output) -> Result {
-    let Some(from) = from else { return run::<methods::ImportSamples>(door, Empty {}, output).await };
-    // A running gateway has another working directory.
-    let absolute = std::path::absolute(&from).ok().filter(|_| !from.starts_with('~'));
-    let from = absolute.map_or(from, |path| path.to_string_lossy().into());
-    run::<methods::ImportRun>(door, ImportParams { from }, output).await
+pub async fn run(door: &Connection, args: Import, output: Output) -> Result {
+    if args.unfollow {
+        let settings = door.call::<methods::ImportFollow>(FollowParams { from: None }).await?;
+        output.result(&settings, |_| "Creel no longer follows OpenClaw. What it copied stays.".into());
+        return Ok(());
+    }
+    let from = args.from.map(absolute);
+    let report = match from.clone() {
+        None => with_progress::<methods::ImportSamples>(door, Empty {}).await,
+        Some(from) if args.dry_run => with_progress::<methods::ImportPreview>(door, ImportParams { from }).await,
+        Some(from) => with_progress::<methods::ImportRun>(door, ImportParams { from }).await,
+    }?;
+    output.result(&report, |report| report::in_words(report, args.dry_run));
+    if let Some(from) = from.clone().filter(|_| !args.settings.is_empty()) {
+        take_settings(door, from, &args.settings, args.dry_run).await?;
+    }
+    if args.follow {
+        door.call::<methods::ImportFollow>(FollowParams { from }).await?;
+        note("Following it whenever a gateway or the app is running, until `creel import --unfollow`.");
+        door.stay_until_stopped().await;
+    }
+    Ok(())
 }
 
-pub async fn in_place(door: &Connection, args: Doctor, output: Output) -> Result {
-    let DoctorMode::Import = args.session_sqlite;
-    let params = InPlaceParams { agent: args.session_sqlite_agent, all_agents: Some(args.session_sqlite_all_agents) };
-    run::<methods::ImportInPlace>(door, params, output).await
+async fn take_settings(door: &Connection, from: String, names: &[String], dry_run: bool) -> Result {
+    let groups: Vec<SettingsGroupId> = serde_json::from_value(serde_json::json!(names)).map_err(ApiError::invalid)?;
+    for group in door.call::<methods::ImportOfferSettings>(ImportParams { from: from.clone() }).await?.groups {
+        let verdict = match (groups.contains(&group.id), dry_run) {
+            (true, true) => "would be taken where Creel has no value of its own",
+            (true, false) => "taken where Creel has no value of its own",
+            (false, _) => "left",
+        };
+        note(&format!("{}, {verdict}:\n  {}", group.title, group.values.join("\n  ")));
+    }
+    if !dry_run {
+        let taken = door.call::<methods::ImportTakeSettings>(TakeSettingsParams { from, groups }).await?;
+        if taken.model.is_some_and(|model| model.key_source == KeySource::Memory) {
+            note(
+                "There is no system keychain, so the API key was not saved. Give it with `creel models connect --key-env`.",
+            );
+        }
+    }
+    Ok(())
 }
 
 /// Draws a bar on a terminal, and turns Ctrl+C into an orderly cancel.
-async fn run<M: Method<Result = Report>>(door: &Connection, params: M::Params, output: Output) -> Result {
+pub async fn with_progress<M: Method>(door: &Connection, params: M::Params) -> Result<M::Result> {
     let style = ProgressStyle::with_template("{msg:10} {wide_bar} {decimal_bytes}/{decimal_total_bytes}");
     let bar = ProgressBar::no_length().with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
-    let (mut events, mut import) = (door.events(), std::pin::pin!(door.call::<M>(params)));
-    let report = loop {
+    let (mut events, mut job) = (door.events(), std::pin::pin!(door.call::<M>(params)));
+    let result = loop {
         tokio::select! {
-            report = &mut import => break report,
+            result = &mut job => break result,
             Some(event) = events.next() => if let GatewayEvent::ImportProgress(progress) = *event {
                 draw(&bar, progress);
             },
@@ -36,8 +66,7 @@ async fn run<M: Method<Result = Report>>(door: &Connection, params: M::Params, o
         }
     };
     bar.finish_and_clear();
-    output.result(&report?, in_words);
-    Ok(())
+    result
 }
 
 fn draw(bar: &ProgressBar, progress: ImportProgress) {
@@ -49,26 +78,4 @@ fn draw(bar: &ProgressBar, progress: ImportProgress) {
         ImportStage::Archiving => "Archiving",
         ImportStage::Done => "Done",
     });
-}
-
-fn in_words(report: &Report) -> String {
-    let totals = &report.totals;
-    let mut words = match (totals.imported_entries, totals.imported_transcript_events) {
-        (0, 0) => "Nothing new to import.\n".into(),
-        (chats, events) => format!("Imported {} and {}.\n", counted(chats, "new chat"), counted(events, "event")),
-    };
-    if let Some(run) = &report.migration_run {
-        let moved = counted(totals.archived_transcript_files + totals.archived_unreferenced_jsonl_files, "file");
-        words += &format!("Moved {moved} to the import archive, as listed in {}\n", run.manifest_path);
-    }
-    let line = |issue: &Issue| {
-        let line = issue.line.map(|line| format!(":{line}")).unwrap_or_default();
-        format!("  {}{line}\n    {}\n", issue.file, issue.message)
-    };
-    if totals.issues > 0 {
-        words += &format!("\n{}:\n", counted(totals.issues, "problem"));
-        words.extend(report.targets.iter().flat_map(|target| &target.issues).map(line));
-    }
-    let remarks: String = report.targets.iter().flat_map(|target| &target.remarks).map(line).collect();
-    if remarks.is_empty() { words } else { format!("{words}\nNotes:\n{remarks}") }
 }

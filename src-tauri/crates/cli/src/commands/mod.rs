@@ -1,7 +1,9 @@
+mod doctor;
 mod gateway;
 mod history;
 mod import;
 mod models;
+mod report;
 mod sessions;
 mod status;
 mod turns;
@@ -10,7 +12,7 @@ use std::path::Path;
 
 use creel_gateway::{ApiError, Connection};
 
-use crate::args::{Command, Gateway, Models, SessionsAction};
+use crate::args::{Backups, Command, DoctorMode, Gateway, Models, SessionsAction};
 use crate::output::Output;
 
 type Result<T = ()> = std::result::Result<T, ApiError>;
@@ -19,15 +21,30 @@ pub async fn run(state_dir: &Path, command: Command, output: Output) -> Result {
     if let Command::Gateway(Gateway::Run { port, token }) = command {
         return gateway::serve(state_dir, port, token).await;
     }
-    let door = Connection::open(state_dir, writes(&command)).await?;
+    let door = match command.is_long_lived() {
+        true => Connection::host(state_dir).await?,
+        false => Connection::open(state_dir, writes(&command)).await?,
+    };
     let result = dispatch(&door, command, output).await;
     door.close().await;
     result
 }
 
+/// A running gateway has another working directory.
+fn absolute(path: String) -> String {
+    let absolute = std::path::absolute(&path).ok().filter(|_| !path.starts_with('~'));
+    absolute.map_or(path, |path| path.to_string_lossy().into())
+}
+
 fn writes(command: &Command) -> bool {
     match command {
-        Command::Import(_) | Command::Doctor(_) | Command::Models(Models::Connect { .. }) => true,
+        Command::Models(Models::Connect { .. }) | Command::Backup(Backups::Restore { .. }) => true,
+        Command::Import(import) => !import.dry_run,
+        Command::Doctor(doctor) => match doctor.session_sqlite {
+            Some(DoctorMode::Inspect | DoctorMode::DryRun | DoctorMode::Validate) => false,
+            Some(_) => !doctor.dry_run,
+            None => doctor.fix || doctor.rebuild_index,
+        },
         Command::Sessions(sessions) => {
             matches!(sessions.action, Some(SessionsAction::Send { .. } | SessionsAction::Compact { .. }))
         }
@@ -39,8 +56,10 @@ fn writes(command: &Command) -> bool {
 async fn dispatch(door: &Connection, command: Command, output: Output) -> Result {
     match command {
         Command::Status => status::show(door, output).await,
-        Command::Import(import) => import::copy(door, import.from, output).await,
-        Command::Doctor(doctor) => import::in_place(door, doctor, output).await,
+        Command::Import(import) => import::run(door, import, output).await,
+        Command::Export(export) => doctor::export(door, export, output).await,
+        Command::Backup(action) => doctor::backup(door, action, output).await,
+        Command::Doctor(doctor) => doctor::run(door, doctor, output).await,
         Command::Models(action) => models::run(door, action, output).await,
         Command::Gateway(Gateway::Call { method, params }) => gateway::call(door, &method, &params).await,
         Command::Gateway(Gateway::Run { .. }) => Ok(()),

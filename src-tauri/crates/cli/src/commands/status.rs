@@ -32,6 +32,12 @@ fn words(status: &Status) -> String {
             .iter()
             .map(|row| ["Fullest".into(), format!("{}  {}", meter(row).trim_start(), row.title)]),
     );
+    lines.extend(
+        status
+            .following
+            .iter()
+            .map(|follow| ["Following".into(), follow.problem.clone().unwrap_or(follow.from.clone())]),
+    );
     lines.extend(status.problems.iter().map(|problem| ["Problem".into(), problem.clone()]));
     table(&lines)
 }

@@ -3,32 +3,36 @@
 mod identity;
 mod in_place;
 mod progress;
+mod rehearsal;
 mod rows;
+mod scope;
 mod transcript;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use creel_session::Clock;
+use creel_session::{AgentId, Clock};
 use creel_store::{Loaded, Loader, RowFilter, Store, Stores};
 
-pub use self::in_place::Scope;
 use self::progress::Meter;
 pub use self::progress::{ImportProgress, ImportStage};
-use self::rows::RowImport;
+pub use self::rehearsal::CheckMode;
+use self::rows::{RowImport, RowsPlaced};
+pub use self::scope::Scope;
 use self::transcript::TranscriptImport;
 use crate::error::{DoctorError, Result, at};
 use crate::report::{Report, TargetReport};
 use crate::source::layout::expand;
-use crate::source::{Content, Source, SourceRow};
+use crate::source::{Content, Source};
 
 /// Its methods block, and two must not run at once on the same stores.
-pub struct Importer<'a> {
+pub struct Doctor<'a> {
     pub stores: &'a Stores,
     pub clock: &'a Clock,
     pub progress: &'a dyn Fn(ImportProgress),
     pub cancelled: &'a AtomicBool,
+    /// Asks whoever is using an agent's store to let go, before the file is replaced.
+    pub release: &'a dyn Fn(&AgentId),
 }
 
 /// One agent's import, as far as it has come.
@@ -41,7 +45,7 @@ struct Target {
     unread: Vec<PathBuf>,
 }
 
-impl Importer<'_> {
+impl Doctor<'_> {
     /// Copies all that `from` holds, and changes nothing there.
     pub fn copy(&self, from: &str) -> Result<Report> {
         let from = expand(from);
@@ -88,9 +92,11 @@ impl Importer<'_> {
     fn import(&self, targets: &mut [Target], origin: &Path, meter: &Meter, trust_fingerprints: bool) -> Result<()> {
         for target in targets.iter_mut().filter(|target| !target.source.transcripts.is_empty()) {
             let store = self.stores.get_or_create(&target.source.agent)?;
-            let loaded = target.load_transcripts(&store, meter, trust_fingerprints);
-            let placed = target.place_rows(&store, origin);
-            loaded.and(placed)?;
+            let loaded = target.load_transcripts(Some(&store), Loader::new(&store), meter, trust_fingerprints);
+            let rows = RowImport::of(&mut target.source, origin);
+            let placed = store.write(move |writer| rows.run(writer)).wait();
+            loaded?;
+            target.count_rows(placed?);
         }
         meter.enter(ImportStage::Verifying);
         targets.iter_mut().try_for_each(|target| target.verify(self.stores))
@@ -98,8 +104,13 @@ impl Importer<'_> {
 }
 
 impl Target {
-    fn load_transcripts(&mut self, store: &Store, meter: &Meter, trust_fingerprints: bool) -> Result<()> {
-        let mut loader = Loader::new(store);
+    fn load_transcripts(
+        &mut self,
+        store: Option<&Store>,
+        mut loader: Loader,
+        meter: &Meter,
+        trust_fingerprints: bool,
+    ) -> Result<()> {
         for transcript in &self.source.transcripts {
             meter.check_cancelled()?;
             let (source, issues, unread) = (&self.source, &mut self.report.issues, &mut self.unread);
@@ -118,32 +129,12 @@ impl Target {
         Ok(loader.finish()?)
     }
 
-    fn place_rows(&mut self, store: &Arc<Store>, origin: &Path) -> Result<()> {
-        let source = &mut self.source;
-        let unlisted = source.transcripts.iter().filter(|transcript| transcript.unlisted);
-        let recovered = unlisted.filter_map(|transcript| {
-            Some(SourceRow {
-                key: transcript.key_or_recovered(&source.agent),
-                session_id: transcript.session_id.clone(),
-                updated_at: 0,
-                entry_json: "{}".into(),
-                file: transcript.parts.first()?.path.clone(),
-            })
-        });
-        let rows = RowImport {
-            source: origin.display().to_string(),
-            session_ids: source.transcripts.iter().map(|transcript| transcript.session_id.clone()).collect(),
-            recovered: recovered.collect(),
-            has_index: source.index_path.parent().is_some_and(|folder| folder.ends_with("sessions"))
-                || !source.rows.is_empty(),
-            rows: std::mem::take(&mut source.rows),
-        };
-        let placed = store.write(move |writer| rows.run(writer)).wait()?;
-        self.report.imported_entries = placed.added;
+    fn count_rows(&mut self, placed: RowsPlaced) {
+        self.report.imported_entries = placed.added.len();
+        self.report.updated_entries = placed.updated;
         self.report.validated_entries = placed.present;
         self.report.issues.extend(placed.issues);
         self.report.remarks.extend(placed.remarks);
-        Ok(())
     }
 
     /// Reads back from the disk all that this run added.

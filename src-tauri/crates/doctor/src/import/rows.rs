@@ -1,51 +1,94 @@
 //! Gives each imported chat a key, without ever taking one from a chat that would then vanish.
 
+use std::path::Path;
+
+use creel_config::{Settings, read_settings};
 use creel_session::{Entry, SessionKey};
-use creel_store::{Result, Row, RowOrigin, Transcript, Writer};
+use creel_store::{Reader, Result, Row, RowOrigin, Transcript, Writer};
 use foldhash::HashSet;
 use serde_json::Value;
 
 use super::identity::value_hash;
 use crate::report::Issue;
-use crate::source::SourceRow;
+use crate::source::layout::settings_path;
+use crate::source::{Source, SourceRow};
 
 pub(super) struct RowImport {
     /// Tells one OpenClaw installation from another.
-    pub source: String,
+    source: String,
+    /// The source's own, for the windows of its models.
+    settings: Settings,
     /// Every session that the source has, current or past.
-    pub session_ids: HashSet<String>,
-    pub rows: Vec<SourceRow>,
+    session_ids: HashSet<String>,
+    rows: Vec<SourceRow>,
     /// Rows made up for transcripts that the source does not list.
-    pub recovered: Vec<SourceRow>,
+    recovered: Vec<SourceRow>,
     /// Whether the source has a list that should have had them.
-    pub has_index: bool,
+    has_index: bool,
 }
 
 #[derive(Default)]
 pub(super) struct RowsPlaced {
-    pub added: usize,
+    pub added: Vec<SessionKey>,
+    pub updated: usize,
     pub present: usize,
     pub issues: Vec<Issue>,
     pub remarks: Vec<Issue>,
 }
 
 impl RowImport {
-    pub fn run(&self, writer: &Writer) -> Result<RowsPlaced> {
-        let mut placed = RowsPlaced::default();
-        for row in &self.rows {
-            self.place(writer, row, &mut placed)?;
+    /// Takes the rows out of `source`.
+    pub fn of(source: &mut Source, origin: &Path) -> Self {
+        let unlisted = source.transcripts.iter().filter(|transcript| transcript.unlisted);
+        let recovered = unlisted.filter_map(|transcript| {
+            Some(SourceRow {
+                key: transcript.key_or_recovered(&source.agent),
+                session_id: transcript.session_id.clone(),
+                updated_at: 0,
+                entry_json: "{}".into(),
+                file: transcript.parts.first()?.path.clone(),
+            })
+        });
+        let is_sessions_folder = source.index_path.parent().is_some_and(|folder| folder.ends_with("sessions"));
+        Self {
+            source: origin.display().to_string(),
+            settings: settings_path(origin).and_then(|path| read_settings(&path).ok()).unwrap_or_default(),
+            session_ids: source.transcripts.iter().map(|transcript| transcript.session_id.clone()).collect(),
+            recovered: recovered.collect(),
+            has_index: is_sessions_folder || !source.rows.is_empty(),
+            rows: std::mem::take(&mut source.rows),
         }
+    }
+
+    pub fn run(&self, writer: &Writer) -> Result<RowsPlaced> {
+        self.each(Some(**writer), |row, placed| self.place(writer, row, placed))
+    }
+
+    /// Counts the rows that `run` would add.
+    pub fn rehearse(&self, reader: Option<Reader>) -> Result<RowsPlaced> {
+        self.each(reader, |row, placed| {
+            placed.present += 1;
+            let is_known = origins_of(reader, row)?.iter().any(|origin| origin.source_key == row.key.as_str());
+            placed.added.extend((!is_known).then(|| row.key.clone()));
+            Ok(())
+        })
+    }
+
+    fn each(
+        &self,
+        reader: Option<Reader>,
+        place: impl Fn(&SourceRow, &mut RowsPlaced) -> Result<()>,
+    ) -> Result<RowsPlaced> {
+        let mut placed = RowsPlaced::default();
+        self.rows.iter().try_for_each(|row| place(row, &mut placed))?;
         for row in &self.recovered {
             // A chat that was listed when it was first imported has since been reset at the source.
-            let was_listed = writer
-                .row_origins_of_session(&row.session_id)?
-                .iter()
-                .any(|origin| origin.source_key != row.key.as_str());
-            let added_before = placed.added;
+            let was_listed = origins_of(reader, row)?.iter().any(|origin| origin.source_key != row.key.as_str());
+            let added_before = placed.added.len();
             if !was_listed {
-                self.place(writer, row, &mut placed)?;
+                place(row, &mut placed)?;
             }
-            if placed.added > added_before {
+            if placed.added.len() > added_before {
                 let message = format!("No row lists this transcript. It is listed as {}.", row.key);
                 let notes = if self.has_index { &mut placed.issues } else { &mut placed.remarks };
                 notes.push(Issue::new("transcript_unlisted", &row.file, message).about(&row.key));
@@ -73,6 +116,7 @@ impl RowImport {
                 if known.entry_hash == entry_hash || !is_newer {
                     return Ok(());
                 }
+                placed.updated += 1;
                 known.key.clone()
             }
             None => {
@@ -84,7 +128,15 @@ impl RowImport {
                     let message = format!("Another conversation already has this key, so this one is listed as {key}.");
                     placed.remarks.push(Issue::new("key_taken", &row.file, message).about(&row.key));
                 }
-                placed.added += 1;
+                // It was listed as recovered only because its row had not been written, or read, yet.
+                for stand_in in
+                    origins.iter().filter(|origin| origin.key.rest().starts_with("recovered:") && origin.key != key)
+                {
+                    if writer.row(&stand_in.key)?.is_some_and(|row| row.transcript == transcript.id) {
+                        writer.remove_row(&stand_in.key)?;
+                    }
+                }
+                placed.added.push(key.clone());
                 key
             }
         };
@@ -93,6 +145,17 @@ impl RowImport {
         entry.set("sessionId", transcript.session_id);
         if entry.updated_at().is_none() {
             entry.set("updatedAt", transcript.outline.last_event_at.max(transcript.outline.started_at));
+        }
+        if entry.count("contextTokens").is_none() {
+            let last_model = transcript.outline.model.as_deref().or(entry.text("model"));
+            let model = last_model.and_then(|id| self.settings.model(None, id));
+            let model = model
+                .or_else(|| self.settings.model_of_agent(key.agent().as_str()).ok().filter(|_| last_model.is_none()));
+            if let Some(window) =
+                model.and_then(|model| model.context_cap.into_iter().chain(model.context_window).min())
+            {
+                entry.set("contextTokens", window);
+            }
         }
         if key != row.key {
             let name = entry.text("label").or(entry.text("displayName")).unwrap_or(row.key.rest());
@@ -139,4 +202,8 @@ impl RowImport {
             && !writer.transcript(holder.transcript)?.continued
             && writer.row_origins_of_key(&holder.key)?.iter().any(is_same_chat))
     }
+}
+
+fn origins_of(reader: Option<Reader>, row: &SourceRow) -> Result<Vec<RowOrigin>> {
+    reader.map_or(Ok(Vec::new()), |reader| reader.row_origins_of_session(&row.session_id))
 }

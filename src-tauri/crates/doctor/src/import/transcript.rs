@@ -3,9 +3,8 @@
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use creel_session::{Event, EventKind, Placement, new_id};
-use creel_store::{Held, Loaded, Loader, Store, StoreError, TranscriptLoad};
-use serde_json::json;
+use creel_session::{EventKind, Placement, new_id};
+use creel_store::{Held, Loaded, Loader, Store, TranscriptLoad};
 
 use super::identity::{Known, Novelty};
 use super::progress::Meter;
@@ -15,7 +14,8 @@ use crate::source::records::{self, Reading, Record};
 use crate::source::{Content, Part, Source, SourceTranscript};
 
 pub(super) struct TranscriptImport<'a> {
-    pub store: &'a Store,
+    /// Absent in a rehearsal for an agent that has no store yet.
+    pub store: Option<&'a Store>,
     pub source: &'a Source,
     pub transcript: &'a SourceTranscript,
     pub meter: &'a Meter<'a>,
@@ -24,12 +24,23 @@ pub(super) struct TranscriptImport<'a> {
     pub unread: &'a mut Vec<PathBuf>,
 }
 
+/// How the source stands to a transcript that is stored already.
+enum Relation {
+    /// What it adds, if anything, comes at the end.
+    Continues,
+    /// It has all that is stored and more in between, as after a repair, so it takes its place.
+    Completes,
+    /// Both sides have added to it. The source's side becomes a chat of its own.
+    Diverges,
+}
+
 impl TranscriptImport<'_> {
     /// `None` if there was nothing to read. `trust_fingerprint` passes over an unchanged source.
     pub fn run(mut self, loader: &mut Loader, trust_fingerprint: bool) -> Result<Option<Loaded>> {
         let (id, fingerprint) = (&self.transcript.session_id, self.transcript.fingerprint());
-        let (origin, namesake) =
-            self.store.read(|reader| Ok((reader.transcript_origin(id)?, reader.transcript_of_session(id)?)))?;
+        let look_up =
+            |store: &Store| store.read(|reader| Ok((reader.transcript_origin(id)?, reader.transcript_of_session(id)?)));
+        let (origin, namesake) = self.store.map(look_up).transpose()?.unwrap_or_default();
         let is_unchanged = origin.as_ref().is_some_and(|origin| origin.fingerprint.as_ref() == Some(&fingerprint));
         let stored =
             origin.as_ref().map(|origin| origin.transcript).or(namesake.as_ref().map(|transcript| transcript.id));
@@ -40,14 +51,20 @@ impl TranscriptImport<'_> {
 
         let key = self.transcript.key_or_recovered(&self.source.agent);
         let mut known = Known::default();
-        let held = stored.map(|stored| loader.hold(stored, |event| known.add_stored(event))).transpose()?;
-        let mut load = match held {
+        let held = self.store.zip(stored).map(|(store, id)| loader.hold(store, id, |event| known.add_stored(event)));
+        let mut load = match held.transpose()? {
             None => loader.start(id.clone(), key.clone())?,
-            Some(held) if !self.has_diverged(&held, known.clone())? => loader.resume(held)?,
-            Some(_) => {
-                known = Known::default();
-                loader.start(new_id(), key.clone())?
-            }
+            Some(held) => match self.relation_to(&held, known.clone())? {
+                Relation::Continues => loader.resume(held)?,
+                Relation::Completes => {
+                    known = Known::default();
+                    loader.supersede(held)?
+                }
+                Relation::Diverges => {
+                    known = Known::default();
+                    loader.start(new_id(), key.clone())?
+                }
+            },
         };
 
         let first_issue = self.issues.len();
@@ -62,11 +79,11 @@ impl TranscriptImport<'_> {
                 .extend((self.issues.len() == first_issue).then(|| Issue::new("transcript_missing", file, message)));
         }
         if load.next_seq() == 0 {
-            push_header(&mut load, id)?;
+            load.push_header(id)?;
         }
 
         let is_clean = self.issues.len() == first_issue;
-        let loaded = load.end(id, is_clean.then_some(fingerprint), self.transcript.ending)?;
+        let loaded = load.end(Some((id.clone(), is_clean.then_some(fingerprint))), self.transcript.ending)?;
         for (_, part, line) in
             loaded.mended.iter().filter_map(|seq| lines.get(lines.partition_point(|(at, ..)| at < seq)))
         {
@@ -77,20 +94,24 @@ impl TranscriptImport<'_> {
         Ok(Some(loaded))
     }
 
-    /// Both Creel and the source have added to it. The source's side then becomes a chat of its own.
-    fn has_diverged(&self, held: &Held, mut known: Known) -> Result<bool> {
-        if !held.transcript.continued {
-            return Ok(false);
-        }
-        let mut has_new = false;
+    fn relation_to(&self, held: &Held, mut known: Known) -> Result<Relation> {
+        let (mut has_news, mut fills_gap) = (false, false);
         for part in &self.transcript.parts {
             known.start_file();
+            let mut follows_new = false;
             self.each_record(part, &mut Vec::new(), |record| {
-                has_new |= matches!(known.meet(&record.event), Novelty::New | Novelty::Revised);
+                let novelty = known.meet(&record.event);
+                has_news |= matches!(novelty, Novelty::New | Novelty::Revised);
+                fills_gap |= follows_new && novelty == Novelty::Stored;
+                follows_new |= novelty == Novelty::New;
                 Ok(())
             })?;
         }
-        Ok(has_new && !known.all_met())
+        Ok(match known.all_met() {
+            true if fills_gap => Relation::Completes,
+            false if has_news && held.transcript.continued => Relation::Diverges,
+            _ => Relation::Continues,
+        })
     }
 
     /// `lines` gets where each added event came from.
@@ -109,7 +130,7 @@ impl TranscriptImport<'_> {
             let is_header = record.event.kind() == EventKind::Header;
             if load.next_seq() == 0 && !is_header {
                 headless = Some(record.line);
-                known.meet(&push_header(load, &self.transcript.session_id)?);
+                known.meet(&load.push_header(&self.transcript.session_id)?);
             }
             let joins = !is_header && std::mem::take(&mut is_first) && load.next_seq() > 1;
             match known.meet(&record.event) {
@@ -166,10 +187,4 @@ impl TranscriptImport<'_> {
         stopped?;
         Ok(read.map_err(|cause| issues.push(Issue::unreadable(&part.path, cause))).is_ok())
     }
-}
-
-fn push_header(load: &mut TranscriptLoad, session_id: &str) -> std::result::Result<Event, StoreError> {
-    let header = Event(json!({"type": "session", "version": 3, "id": session_id}));
-    load.push(&header, &header.0.to_string())?;
-    Ok(header)
 }

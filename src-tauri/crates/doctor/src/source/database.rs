@@ -86,6 +86,11 @@ impl Database {
         self.columns.contains(column)
     }
 
+    /// The version of OpenClaw that last opened it.
+    pub fn app_version(&self) -> Option<String> {
+        self.sql.query_row("SELECT app_version FROM schema_meta WHERE meta_key = 'primary'", [], |row| row.get(0)).ok()
+    }
+
     pub fn is_as_opened(&self) -> bool {
         self.unlocked_stamp.as_ref().is_none_or(|opened| stamp(&self.path).is_ok_and(|(_, now)| now == *opened))
     }
@@ -115,7 +120,7 @@ impl Database {
     }
 
     /// Calls `visit` with each key, session id and entry.
-    pub(super) fn each_row(&self, mut visit: impl FnMut(&str, &str, &str)) -> rusqlite::Result<()> {
+    pub(crate) fn each_row(&self, mut visit: impl FnMut(&str, &str, &str)) -> rusqlite::Result<()> {
         let Some(query) = self.rows_query() else { return Ok(()) };
         self.each("transcript_events.event_json", query, |row| {
             visit(&text(row, 0), &text(row, 1), &text(row, 2));
@@ -185,7 +190,7 @@ impl Database {
         match &part.content {
             Content::Rows(session_id) => self.read_rows(session_id, reading),
             Content::ArchiveBlob { rowid } => {
-                Ok(read_lines(&*blob("session_transcript_archives", *rowid)?, reading, &mut Reading::take)?)
+                Ok(read_lines(&*blob("session_transcript_archives", *rowid)?, reading, Reading::take)?)
             }
             Content::Cold { blob_rowid: Some(rowid), sha256, events } => {
                 Ok(read_cold(&blob("session_transcript_cold_archives", *rowid)?, sha256, *events, reading)?)
@@ -228,7 +233,7 @@ impl Database {
 
 fn read_cold(archive: &[u8], sha256: &str, expected: u32, reading: &mut Reading) -> io::Result<()> {
     let (mut events, mut flow) = (0, ControlFlow::Continue(()));
-    read_lines(archive, reading, &mut |reading, wrapper, _| {
+    read_lines(archive, reading, |reading, wrapper, _| {
         let wrapper: Value = serde_json::from_slice(wrapper).unwrap_or_default();
         if let Some(json) = wrapper["row"]["event_json"].as_str().filter(|_| wrapper["kind"] == "event") {
             events += 1;

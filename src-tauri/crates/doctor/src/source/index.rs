@@ -11,7 +11,7 @@ use super::salvage::{leading, mend_surrogates};
 use crate::report::Issue;
 
 /// Calls `visit` with each key and the JSON text of its entry.
-pub(super) fn read_index(path: &Path, issues: &mut Vec<Issue>, mut visit: impl FnMut(&str, &str, &mut Vec<Issue>)) {
+pub(crate) fn read_index(path: &Path, issues: &mut Vec<Issue>, mut visit: impl FnMut(&str, &str, &mut Vec<Issue>)) {
     let text = match read_text(path) {
         Ok(text) => text,
         Err(error) => return issues.push(Issue::unreadable(path, error)),

@@ -11,7 +11,7 @@ use super::files::FileRole;
 use crate::error::{DoctorError, Result, at};
 
 pub(crate) const INDEX_NAME: &str = "sessions.json";
-const DATABASE_NAME: &str = "openclaw-agent.sqlite";
+pub(crate) const DATABASE_NAME: &str = "openclaw-agent.sqlite";
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct AgentPaths {
@@ -24,7 +24,7 @@ pub(crate) struct AgentPaths {
 }
 
 /// Expands `~`, and drops the quotes that file managers put around a copied path.
-pub(crate) fn expand(typed: &str) -> PathBuf {
+pub fn expand(typed: &str) -> PathBuf {
     let path = Path::new(typed.trim().trim_matches('"'));
     match (path.strip_prefix("~"), std::env::home_dir()) {
         (Ok(rest), Some(home)) => home.join(rest),
@@ -46,14 +46,36 @@ pub fn has_legacy_files(state_dir: &Path) -> bool {
     files.any(|file| FileRole::of(&file_name(&file)) == FileRole::Transcript)
 }
 
+/// The agent whose folder `path` is in.
+pub(crate) fn agent_of(path: &Path) -> AgentId {
+    let folder = path.ancestors().take(3).find(|dir| dir.parent().is_some_and(|parent| parent.ends_with("agents")));
+    folder.map(|dir| AgentId::from_folder(&file_name(dir))).unwrap_or_default()
+}
+
+/// The `openclaw.json` that goes with whatever `locate` takes.
+pub(crate) fn settings_path(from: &Path) -> Option<PathBuf> {
+    let within = [from.to_owned(), from.join(".openclaw"), from.join("state")];
+    let above = from.ancestors().take(4).find(|dir| dir.ends_with("agents")).and_then(Path::parent);
+    within.iter().map(PathBuf::as_path).chain(above).map(|dir| dir.join("openclaw.json")).find(|path| path.is_file())
+}
+
+/// The folders in which a change may mean new words, and those in which new such folders appear.
+pub fn watched_folders(from: &str) -> Vec<PathBuf> {
+    let from = expand(from);
+    let agents = locate(&from).unwrap_or_default();
+    let files = agents.iter().flat_map(|paths| paths.indexes.iter().chain(&paths.database).chain(&paths.only_file));
+    let mut folders: Vec<_> = files.filter_map(|file| file.parent()).map(Path::to_owned).collect();
+    folders.extend(entries(&from.join("agents")).unwrap_or_default().into_iter().chain([from.join("agents")]));
+    folders.retain(|folder| folder.is_dir());
+    folders
+}
+
 /// Takes a state folder, the folder above it, any folder within it, or one file.
 pub(crate) fn locate(from: &Path) -> Result<Vec<AgentPaths>> {
     if !from.try_exists().map_err(at(from))? {
         return Err(DoctorError::Missing(from.into()));
     }
-    let agent = from.ancestors().take(3).find(|dir| dir.parent().is_some_and(|parent| parent.ends_with("agents")));
-    let agent = agent.map(|dir| AgentId::from_folder(&file_name(dir))).unwrap_or_default();
-    let mut alone = AgentPaths { agent, ..Default::default() };
+    let mut alone = AgentPaths { agent: agent_of(from), ..Default::default() };
     if from.is_file() {
         match from.extension().and_then(|extension| extension.to_str()) {
             Some("json") if !from.ends_with("openclaw.json") => alone.indexes.push(from.into()),

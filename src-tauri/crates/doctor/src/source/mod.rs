@@ -14,6 +14,7 @@ use creel_session::{AgentId, SessionKey};
 use creel_store::Ending;
 
 pub(crate) use self::database::Database;
+pub(crate) use self::index::read_index;
 use crate::report::Issue;
 
 /// One agent's history, surveyed but not yet read.

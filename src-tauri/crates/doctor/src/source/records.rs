@@ -95,14 +95,14 @@ impl<R: Read> Read for Counted<'_, R> {
 }
 
 pub(crate) fn read_file(path: &Path, reading: &mut Reading) -> io::Result<()> {
-    read_lines(File::open(path)?, reading, &mut Reading::take)
+    read_lines(File::open(path)?, reading, Reading::take)
 }
 
 /// Reads JSON lines, plain or zstd-compressed, and hands each to `take`.
 pub(crate) fn read_lines<'a>(
     input: impl Read,
     reading: &mut Reading<'a>,
-    take: &mut dyn FnMut(&mut Reading<'a>, &[u8], u32) -> ControlFlow<()>,
+    mut take: impl FnMut(&mut Reading<'a>, &[u8], u32) -> ControlFlow<()>,
 ) -> io::Result<()> {
     let (packed, unpacked) = (Cell::new(0), Cell::new(0));
     let mut input = BufReader::with_capacity(32 << 10, Counted(input, &packed));
@@ -173,7 +173,7 @@ mod tests {
             texts.push(record.event.text());
             ControlFlow::Continue(())
         };
-        read_lines(bytes, &mut Reading::new(Path::new("t"), &mut issues, &mut visit), &mut Reading::take).unwrap();
+        read_lines(bytes, &mut Reading::new(Path::new("t"), &mut issues, &mut visit), Reading::take).unwrap();
         (texts, issues)
     }
 

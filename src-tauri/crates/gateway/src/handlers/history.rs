@@ -33,6 +33,8 @@ fn read(gateway: &Gateway, params: &HistoryParams) -> Result<History> {
     };
     let limit = params.limit.unwrap_or(DEFAULT_LIMIT).clamp(1, MAX_LIMIT);
 
+    // Read first: a run that ends meanwhile then shows twice, which a client can tell, instead of not at all.
+    let in_flight = gateway.lanes.in_flight(&key);
     let (row, found, queued) = store.read(|reader| {
         let row = reader.row(&key)?;
         let transcript = match &params.session_id {
@@ -61,7 +63,7 @@ fn read(gateway: &Gateway, params: &HistoryParams) -> Result<History> {
         next_offset: (older > 0).then_some(total - older),
         total_messages: total,
         whereabouts,
-        in_flight_run: gateway.lanes.in_flight(&key).filter(|_| transcript.current),
+        in_flight_run: in_flight.filter(|_| transcript.current),
         queued: queued.collect(),
         messages: rows.iter().map(|row| Ok(HistoryMessage(display(row)?))).collect::<Result<_>>()?,
         ..history

@@ -1,9 +1,13 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use creel_doctor::{DoctorError, Importer, Scope};
+use creel_config::ApiKey;
+use creel_doctor::{Doctor, settings_groups};
+use creel_models::public_url;
+use serde_json::Value;
 
-use crate::error::{ApiError, Result};
+use super::settings::save;
+use crate::error::Result;
 use crate::gateway::Gateway;
 use crate::protocol::*;
 
@@ -11,20 +15,21 @@ pub async fn detect(gateway: Arc<Gateway>, params: DetectParams) -> Result<Detec
     gateway.blocking(move |_| Ok(Detected { sources: creel_doctor::detect(params.from.as_deref())? })).await
 }
 
-pub async fn copy(gateway: Arc<Gateway>, params: ImportParams) -> Result<Report> {
-    run(gateway, move |importer| importer.copy(&params.from)).await
+pub async fn preview(gateway: Arc<Gateway>, params: ImportParams) -> Result<Report> {
+    gateway.doctor(move |doctor: &Doctor| doctor.preview(&params.from)).await
 }
 
-pub async fn in_place(gateway: Arc<Gateway>, params: InPlaceParams) -> Result<Report> {
-    let scope = match params.all_agents {
-        Some(true) => Scope::AllAgents,
-        _ => Scope::Agent(gateway.agent_or_default(params.agent.as_deref())?),
-    };
-    run(gateway, move |importer| importer.in_place(&scope)).await
+pub async fn copy(gateway: Arc<Gateway>, params: ImportParams) -> Result<Report> {
+    gateway.change_stores(move |doctor: &Doctor| doctor.copy(&params.from)).await
+}
+
+pub async fn in_place(gateway: Arc<Gateway>, params: ScopeParams) -> Result<Report> {
+    let scope = gateway.scope(&params)?;
+    gateway.change_stores(move |doctor: &Doctor| doctor.in_place(&scope)).await
 }
 
 pub async fn samples(gateway: Arc<Gateway>, _: Empty) -> Result<Report> {
-    run(gateway, |importer| importer.samples()).await
+    gateway.change_stores(|doctor: &Doctor| doctor.samples()).await
 }
 
 pub async fn cancel(gateway: Arc<Gateway>, _: Empty) -> Result<Done> {
@@ -32,20 +37,45 @@ pub async fn cancel(gateway: Arc<Gateway>, _: Empty) -> Result<Done> {
     Ok(Done { ok: true })
 }
 
-async fn run(
-    gateway: Arc<Gateway>,
-    import: impl FnOnce(&Importer) -> Result<Report, DoctorError> + Send + 'static,
-) -> Result<Report> {
-    let busy = |_| ApiError::unavailable("An import is already running. Wait for it, or cancel it.");
-    let only_import = gateway.importing.clone().try_lock_owned().map_err(busy)?;
-    gateway.import_cancelled.store(gateway.closing.is_cancelled(), Ordering::Relaxed);
+pub async fn follow(gateway: Arc<Gateway>, params: FollowParams) -> Result<SettingsView> {
     let work = move |gateway: &Gateway| {
-        let progress = |progress| gateway.emit(GatewayEvent::ImportProgress(progress));
-        let (stores, clock, cancelled) = (&gateway.stores, &gateway.clock, &gateway.import_cancelled);
-        let report = import(&Importer { stores, clock, progress: &progress, cancelled });
-        drop(only_import);
-        gateway.emit(GatewayEvent::list_again("import", gateway.clock.now()));
-        Ok(report?)
+        let found = params.from.map(|from| creel_doctor::detect(Some(&from))).transpose()?;
+        let from = found.and_then(|mut found| std::path::absolute(found.pop()?.path).ok());
+        save(gateway, |root| match from {
+            Some(from) => root.at(&["creel"]).set("follow", from.to_string_lossy()),
+            None => root.remove(&["creel", "follow"]),
+        })
     };
     gateway.blocking(work).await
+}
+
+pub async fn offer_settings(gateway: Arc<Gateway>, params: ImportParams) -> Result<SettingsOffer> {
+    gateway.blocking(move |_| Ok(SettingsOffer { groups: settings_groups(&params.from)? })).await
+}
+
+/// What the user has already set in Creel stays as it is.
+pub async fn take_settings(gateway: Arc<Gateway>, params: TakeSettingsParams) -> Result<SettingsView> {
+    let work = move |gateway: &Gateway| {
+        let mut groups = settings_groups(&params.from)?;
+        groups.retain(|group| params.groups.contains(&group.id));
+        let known = gateway.settings.current();
+        for group in &mut groups {
+            let providers = group.patch.get_mut("models").and_then(|models| models["providers"].as_object_mut());
+            providers.into_iter().for_each(|providers| {
+                // Half of one provider must not be filled in with another's key.
+                providers.retain(|name, _| !known.models.providers.contains_key(name));
+                providers.iter_mut().for_each(|(name, provider)| secure_key(gateway, name, provider));
+            });
+        }
+        save(gateway, |root| groups.iter().for_each(|group| root.fill(&group.patch)))
+    };
+    gateway.blocking(work).await
+}
+
+/// A key that was written in the clear goes to the keychain.
+fn secure_key(gateway: &Gateway, name: &str, provider: &mut Value) {
+    if let ApiKey::Literal(key) = ApiKey::from(provider["apiKey"].clone()) {
+        let account = provider["baseUrl"].as_str().map_or_else(|| name.into(), public_url);
+        provider["apiKey"] = gateway.models.secrets.save(&account, &key).reference().into();
+    }
 }

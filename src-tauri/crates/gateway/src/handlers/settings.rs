@@ -19,7 +19,7 @@ pub async fn get(gateway: Arc<Gateway>, _: Empty) -> Result<SettingsView> {
     gateway.blocking(|gateway| Ok(view(gateway))).await
 }
 
-fn view(gateway: &Gateway) -> SettingsView {
+pub(super) fn view(gateway: &Gateway) -> SettingsView {
     let settings = gateway.settings.current();
     let compaction = &settings.agents.defaults.compaction;
     let config = settings.model_of_agent(gateway.default_agent().as_str());
@@ -54,10 +54,11 @@ fn view(gateway: &Gateway) -> SettingsView {
         compaction_defaults: shown(&Compaction::default()),
         problem: gateway.settings.problem().or(problem).map(|problem| problem.to_string()),
         setup_done: settings.creel.setup_done,
+        follow: settings.creel.follow.clone(),
     }
 }
 
-fn save(gateway: &Gateway, edit: impl FnOnce(&Editor)) -> Result<SettingsView> {
+pub(super) fn save(gateway: &Gateway, edit: impl FnOnce(&Editor)) -> Result<SettingsView> {
     gateway.settings.edit(edit)?;
     gateway.settings_changed();
     Ok(view(gateway))

@@ -44,12 +44,14 @@ fn read_status(gateway: &Gateway) -> Result<Status> {
 
     let url = gateway.url.get().cloned();
     let problems = gateway.settings.problem().map(|problem| problem.to_string()).into_iter();
+    let problems = problems.chain(gateway.settings.current().obsolete_keys().into_iter().map(|key| key.hint()));
     Ok(Status {
         runtime_version: env!("CARGO_PKG_VERSION").into(),
         state_dir: gateway.stores.state_dir().display().to_string(),
         gateway: GatewayInfo { mode: "local".into(), reachable: url.is_some(), url },
         sessions: SessionsStatus { count, defaults, recent: sessions, fullest },
         store_bytes: stores.iter().map(|store| store.bytes_on_disk()).sum(),
+        following: gateway.follow.lock().clone(),
         active_runs: gateway.lanes.busy_count(),
         problems: problems.chain(failures.iter().map(ToString::to_string)).collect(),
     })

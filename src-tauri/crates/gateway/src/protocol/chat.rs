@@ -23,6 +23,7 @@ pub struct MessageMeta {
 }
 
 /// A stored message as it arrived, so any field but `role` and `__openclaw` may be absent or odd.
+/// A reply that Creel stored has `__creel.runId`.
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
 #[ts(type = "{ role: string, __openclaw: MessageMeta, [field: string]: unknown }")]
 pub struct HistoryMessage(pub Box<RawValue>);

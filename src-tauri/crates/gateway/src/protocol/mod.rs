@@ -2,6 +2,7 @@
 //! are ignored.
 
 mod chat;
+mod doctor;
 mod events;
 mod sessions;
 mod setup;
@@ -9,13 +10,17 @@ mod status;
 
 pub use creel_agent::CompactionResult;
 pub use creel_config::KeySource;
-pub use creel_doctor::{FoundSource, ImportProgress, ImportStage, Issue, Report};
+pub use creel_doctor::{
+    Backup, BackupRestored, CheckMode, Exported, FoundSource, ImportProgress, ImportStage, Issue, Report,
+    RestoreReport, RunSummary, SettingsGroup, SettingsGroupId, TargetReport,
+};
 pub use creel_models::ModelServer;
 pub use creel_store::Whereabouts;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 pub use self::chat::*;
+pub use self::doctor::*;
 pub use self::events::*;
 pub use self::sessions::*;
 pub use self::setup::*;

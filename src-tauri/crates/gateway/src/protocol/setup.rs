@@ -24,15 +24,6 @@ pub struct ImportParams {
     pub from: String,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
-#[ts(optional_fields)]
-pub struct InPlaceParams {
-    /// The default agent if absent.
-    pub agent: Option<String>,
-    pub all_agents: Option<bool>,
-}
-
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct ModelInfo {
@@ -110,6 +101,8 @@ pub struct SettingsView {
     /// Why the file or its model cannot be used. The last good settings still apply.
     pub problem: Option<String>,
     pub setup_done: bool,
+    /// The OpenClaw folder that is being mirrored.
+    pub follow: Option<String>,
 }
 
 #[skip_serializing_none]

@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{SessionDefaults, SessionRow};
+use super::{Following, SessionDefaults, SessionRow};
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -55,5 +55,6 @@ pub struct Status {
     pub sessions: SessionsStatus,
     pub store_bytes: u64,
     pub active_runs: usize,
+    pub following: Option<Following>,
     pub problems: Vec<String>,
 }

@@ -1,0 +1,62 @@
+//! The doctor's jobs run one at a time, off the request path.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use creel_doctor::{Doctor, DoctorError, Scope};
+
+use crate::error::Result;
+use crate::gateway::Gateway;
+use crate::protocol::{GatewayEvent, ScopeParams};
+
+pub(crate) trait Job<T>: FnOnce(&Doctor) -> Result<T, DoctorError> + Send + 'static {}
+
+impl<T, F: FnOnce(&Doctor) -> Result<T, DoctorError> + Send + 'static> Job<T> for F {}
+
+impl Gateway {
+    pub(crate) fn scope(&self, params: &ScopeParams) -> Result<Scope> {
+        Ok(match (&params.store, params.all_agents) {
+            (Some(index), _) => Scope::store(index),
+            (_, Some(true)) => Scope::AllAgents,
+            _ => Scope::Agent(self.agent_or_default(params.agent.as_deref())?),
+        })
+    }
+
+    /// Clients see its progress, and can cancel it.
+    pub(crate) async fn doctor<T: Send + 'static>(self: &Arc<Self>, job: impl Job<T>) -> Result<T> {
+        self.run_job(job, true).await
+    }
+
+    /// As `doctor`, for a job after which clients must list again, however it ends.
+    pub(crate) async fn change_stores<T: Send + 'static>(self: &Arc<Self>, job: impl Job<T>) -> Result<T> {
+        let gateway = self.clone();
+        self.doctor(move |doctor: &Doctor| {
+            let result = job(doctor);
+            gateway.emit(GatewayEvent::list_again("import", gateway.clock.now()));
+            result
+        })
+        .await
+    }
+
+    pub(crate) async fn run_job<T: Send + 'static>(self: &Arc<Self>, job: impl Job<T>, is_shown: bool) -> Result<T> {
+        let only_job = self.doctor_turn.clone().lock_owned().await;
+        self.import_cancelled.store(self.closing.is_cancelled(), Ordering::Relaxed);
+        self.blocking(move |gateway| {
+            let _only_job = only_job;
+            let progress = |progress| {
+                if is_shown {
+                    gateway.emit(GatewayEvent::ImportProgress(progress));
+                }
+            };
+            let Gateway { stores, clock, import_cancelled: cancelled, .. } = gateway;
+            Ok(job(&Doctor {
+                stores,
+                clock,
+                progress: &progress,
+                cancelled,
+                release: &|agent| gateway.lanes.abort_agent(agent),
+            })?)
+        })
+        .await
+    }
+}
