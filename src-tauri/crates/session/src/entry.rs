@@ -27,7 +27,12 @@ impl Entry {
     }
 
     pub fn count(&self, field: &str) -> Option<u64> {
-        self.0.get(field)?.as_u64()
+        let value = self.0.get(field)?;
+        value
+            .as_f64()
+            .or_else(|| value.as_str()?.trim().parse().ok())
+            .filter(|count| *count >= 0.0)
+            .map(|count| count as u64)
     }
 
     pub fn set(&mut self, field: &str, value: impl Into<Value>) {

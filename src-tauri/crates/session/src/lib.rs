@@ -16,4 +16,4 @@ pub use event::{Event, EventKind, new_id};
 pub use key::{AgentId, KeyError, Kind, SessionKey};
 pub use message::{Message, Part, Role, StopReason, Usage};
 pub use node::{ContextSize, Node, context_size};
-pub use tree::{Link, Placed, Placement, Tree, id_hash};
+pub use tree::{Link, Placed, Tree, id_hash};

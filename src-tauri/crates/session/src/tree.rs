@@ -2,39 +2,13 @@
 //!
 //! A parent always comes earlier in the log, so there are no cycles and a branch is in log order.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use serde_json::Value;
 
 use crate::event::{Event, EventKind};
 
 pub fn id_hash(id: &str) -> i64 {
     xxhash_rust::xxh3::xxh3_64(id.as_bytes()) as i64
-}
-
-/// Where the importer put an event whose own links would have hidden other words. It is stored
-/// beside the log, which leaves the event as it arrived.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Placement {
-    #[default]
-    AsWritten,
-    /// After the current leaf: the start of a second file of the same session.
-    Joined,
-    /// Never the leaf: a late arrival that belongs in the middle of the history.
-    Aside,
-}
-
-impl Placement {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::AsWritten => "as-written",
-            Self::Joined => "joined",
-            Self::Aside => "aside",
-        }
-    }
-
-    pub fn parse(name: &str) -> Self {
-        [Self::Joined, Self::Aside].into_iter().find(|placement| placement.as_str() == name).unwrap_or_default()
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -65,7 +39,9 @@ pub struct Link {
     /// A checkpoint's first kept event, or a `leaf` event's `appendParentId`.
     other: Pointer,
     side: bool,
-    pub placement: Placement,
+    /// It starts a second file of its session, and follows the leaf although it names no parent.
+    /// This is stored beside the log, which leaves the event as it arrived.
+    pub joined: bool,
 }
 
 impl Link {
@@ -81,11 +57,11 @@ impl Link {
             _ => (pointer("parentId"), Pointer::Absent),
         };
         let side = event.0["appendMode"] == "side";
-        Self { id: id_hash(&event.id_at(seq)), kind, parent, other, side, placement: Placement::AsWritten }
+        Self { id: id_hash(&event.id_at(seq)), kind, parent, other, side, joined: false }
     }
 
-    pub fn placed(self, placement: Placement) -> Self {
-        Self { placement, ..self }
+    pub fn joined_if(self, joined: bool) -> Self {
+        Self { joined, ..self }
     }
 
     pub fn is_root(&self) -> bool {
@@ -107,8 +83,8 @@ pub struct Tree {
     placed: Vec<Placed>,
     /// Where a child that names this id attaches.
     by_id: HashMap<i64, Option<u32>>,
-    /// Ids that were named as a parent before they were written.
-    awaited: HashSet<i64>,
+    /// Ids that were named as a parent before they were written, and who first did.
+    awaited: HashMap<i64, u32>,
     leaf: Option<(u32, i64)>,
     /// A child of this id continues from the leaf instead.
     append_parent: Option<i64>,
@@ -155,7 +131,6 @@ impl Tree {
 
     fn move_leaf(&mut self, link: &Link, links: &[Link]) {
         let target = match link.parent {
-            _ if link.placement == Placement::Aside => None,
             Pointer::Null => Some(None),
             Pointer::Id(id) => self.follow(id),
             _ => None,
@@ -169,36 +144,34 @@ impl Tree {
 
     fn attach(&mut self, link: &Link) -> Placed {
         let seq = self.placed.len() as u32;
-        let aside = link.placement == Placement::Aside;
-        let late = !aside && self.awaited.remove(&link.id);
+        let late = self.awaited.remove(&link.id).is_some();
         let repeated = self.by_id.contains_key(&link.id);
-        let mut mended = repeated && link.placement == Placement::AsWritten;
+        let mut mended = repeated && !link.joined;
         let parent = match link.parent {
-            _ if mended || late || link.placement == Placement::Joined => self.leaf_seq(),
-            Pointer::Null => None,
+            _ if mended || late || link.joined => self.leaf_seq(),
+            Pointer::Null if link.kind != EventKind::Unknown => None,
             Pointer::Id(id) if Some(id) != self.append_parent => self.follow(id).unwrap_or_else(|| {
-                self.awaited.insert(id);
+                self.awaited.entry(id).or_insert(seq);
                 mended = true;
                 self.leaf_seq()
             }),
             _ => self.leaf_seq(),
         };
         let first_kept = match link.other {
-            Pointer::Id(id) => self.by_id.get(&id).copied().flatten(),
+            // If the first kept event is lost, its child is the first that is left.
+            Pointer::Id(id) => self.by_id.get(&id).copied().flatten().or(self.awaited.get(&id).copied()),
             Pointer::Seq(kept) => Some(kept.min(seq)),
             _ => None,
         };
 
-        if !(aside && repeated) {
-            self.by_id.insert(link.id, Some(seq));
-        }
+        self.by_id.insert(link.id, Some(seq));
         if let Some((_, leaf_id)) = self.leaf.filter(|_| late || (mended && repeated)) {
             // The next event still names the old leaf, and must not step over this one.
             self.by_id.insert(leaf_id, Some(seq));
         }
         if link.side {
             self.append_parent = Some(link.id);
-        } else if !aside && link.kind != EventKind::Unknown {
+        } else if link.kind != EventKind::Unknown {
             self.leaf = Some((seq, link.id));
             self.append_parent = None;
             if link.kind == EventKind::Reset {

@@ -114,11 +114,11 @@ impl Reader<'_> {
 
 impl Writer<'_> {
     fn derive(&self, transcript: TranscriptId) -> Result<()> {
-        let (placements, first_id) = (self.placements(transcript)?, self.next_node_id()?);
+        let (joined, first_id) = (self.joined(transcript)?, self.next_node_id()?);
         let (mut links, mut nodes, mut indexer) = (Vec::new(), Vec::new(), Indexer::default());
         let events = self.scan_blocks(transcript, |line| {
             let (event, seq) = (Event(serde_json::from_str(line)?), nodes.len() as u32);
-            links.push(Link::of(&event, seq).placed(placements.get(&seq).copied().unwrap_or_default()));
+            links.push(Link::of(&event, seq).joined_if(joined.contains(&seq)));
             nodes.push(Node::of(&event, seq));
             self.index_terms(first_id + i64::from(seq), &indexer.terms(&event))
         })?;

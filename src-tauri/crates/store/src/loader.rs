@@ -4,7 +4,7 @@
 use std::ops::Range;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 
-use creel_session::{Event, Link, Node, Placement, SessionKey};
+use creel_session::{Event, Link, Node, SessionKey};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::blocks::{BLOCK_BYTES, Block};
@@ -56,7 +56,7 @@ enum Step {
 struct End {
     nodes: Vec<PlacedNode>,
     first_added: u32,
-    placements: Vec<(u32, Placement)>,
+    joined: Vec<u32>,
     origin: Option<(String, Option<String>)>,
     ending: Option<Ending>,
 }
@@ -126,12 +126,12 @@ impl<'a> Loader<'a> {
     pub fn hold(&mut self, store: &Store, id: TranscriptId, mut visit: impl FnMut(&Event)) -> Result<Held> {
         _ = self.batch().map(|batch| batch.started.recv());
         store.read(|reader| {
-            let placements = reader.placements(id)?;
+            let joined = reader.joined(id)?;
             let mut held = Held { transcript: reader.transcript(id)?, links: Vec::new(), nodes: Vec::new() };
             reader.each_line(id, 0..held.transcript.outline.events, |line| {
                 let (event, seq) = (Event(serde_json::from_str(line)?), held.nodes.len() as u32);
                 visit(&event);
-                held.links.push(Link::of(&event, seq).placed(placements.get(&seq).copied().unwrap_or_default()));
+                held.links.push(Link::of(&event, seq).joined_if(joined.contains(&seq)));
                 held.nodes.push(Node::of(&event, seq));
                 Ok(())
             })?;
@@ -207,11 +207,6 @@ impl TranscriptLoad<'_, '_> {
         Ok(header)
     }
 
-    /// Keeps the events added from `seq` on off the active branch.
-    pub fn set_aside_from(&mut self, seq: u32) {
-        self.links[seq.max(self.first_added) as usize..].iter_mut().for_each(|link| link.placement = Placement::Aside);
-    }
-
     fn close_block(&mut self) -> Result<()> {
         if self.terms.is_empty() {
             return Ok(());
@@ -226,11 +221,10 @@ impl TranscriptLoad<'_, '_> {
     pub fn end(mut self, origin: Option<(String, Option<String>)>, ending: Option<Ending>) -> Result<Loaded> {
         self.close_block()?;
         let (first_added, added) = (self.first_added, self.first_added..self.next_seq());
-        let placements = added.clone().map(|seq| (seq, self.links[seq as usize].placement));
-        let placements = placements.filter(|(_, placement)| *placement != Placement::AsWritten).collect();
+        let joined = added.clone().filter(|&seq| self.links[seq as usize].joined).collect();
         let (nodes, mut mended) = place_nodes(self.links, self.nodes);
         mended.retain(|seq| added.contains(seq));
-        self.loader.send(Step::End(End { nodes, first_added, placements, origin, ending }))?;
+        self.loader.send(Step::End(End { nodes, first_added, joined, origin, ending }))?;
         if self.loader.batch().is_some_and(|batch| batch.bytes >= BATCH_BYTES) {
             self.loader.close_batch()?;
         }
@@ -282,7 +276,7 @@ fn end_transcript(writer: &Writer, transcript: TranscriptId, first_node_id: i64,
     if !added.is_empty() {
         stored.iter().try_for_each(|node| writer.move_node(transcript, node))?;
         added.iter().zip(first_node_id..).try_for_each(|(node, id)| writer.insert_node(id, transcript, node))?;
-        end.placements.iter().try_for_each(|&(seq, placement)| writer.put_placement(transcript, seq, placement))?;
+        end.joined.iter().try_for_each(|&seq| writer.mark_joined(transcript, seq))?;
         writer.refresh_outline(transcript, Outline { events: end.nodes.len() as u32, ..Outline::default() })?;
         // Events are only added from a source that has all of ours.
         writer.mark_continued(transcript, false)?;

@@ -21,10 +21,11 @@ CREATE TABLE blocks (
     PRIMARY KEY (transcript, first_seq)
 ) STRICT;
 
+-- Events that the tree must not take as written.
 CREATE TABLE placements (
     transcript INTEGER NOT NULL,
     seq        INTEGER NOT NULL,
-    placement  TEXT NOT NULL, -- 'joined' or 'aside'
+    placement  TEXT NOT NULL, -- 'joined': it starts a second file, and follows the leaf
     PRIMARY KEY (transcript, seq)
 ) STRICT, WITHOUT ROWID;
 

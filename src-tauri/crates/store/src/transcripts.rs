@@ -1,5 +1,5 @@
-use creel_session::{Placement, SessionKey};
-use foldhash::HashMap;
+use creel_session::SessionKey;
+use foldhash::HashSet;
 use rusqlite::{OptionalExtension, params};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -103,11 +103,10 @@ impl Reader<'_> {
         Ok(select.query_map([key.as_str()], |row| row.get(0))?.collect::<Result<_, _>>()?)
     }
 
-    pub(crate) fn placements(self, transcript: TranscriptId) -> Result<HashMap<u32, Placement>> {
-        let mut select = self.sql.prepare_cached("SELECT seq, placement FROM placements WHERE transcript = ?")?;
-        let rows =
-            select.query_map([transcript], |row| Ok((row.get(0)?, Placement::parse(row.get_ref(1)?.as_str()?))))?;
-        Ok(rows.collect::<Result<_, _>>()?)
+    pub(crate) fn joined(self, transcript: TranscriptId) -> Result<HashSet<u32>> {
+        let mut select =
+            self.sql.prepare_cached("SELECT seq FROM placements WHERE transcript = ? AND placement = 'joined'")?;
+        Ok(select.query_map([transcript], |row| row.get(0))?.collect::<Result<_, _>>()?)
     }
 }
 
@@ -147,9 +146,8 @@ impl Writer<'_> {
         Ok(())
     }
 
-    pub(crate) fn put_placement(&self, transcript: TranscriptId, seq: u32, placement: Placement) -> Result<()> {
-        let mut insert = self.sql.prepare_cached("INSERT INTO placements VALUES (?, ?, ?)")?;
-        insert.execute(params![transcript, seq, placement.as_str()])?;
+    pub(crate) fn mark_joined(&self, transcript: TranscriptId, seq: u32) -> Result<()> {
+        self.sql.execute("INSERT INTO placements VALUES (?, ?, 'joined')", params![transcript, seq])?;
         Ok(())
     }
 }

@@ -1,7 +1,7 @@
-//! Tells whether an event is already stored, however its JSON was spelled this time.
+//! What makes two events the same, however their JSON is spelled.
 
-use creel_session::{Event, EventKind, id_hash};
-use foldhash::{HashMap, HashSet};
+use creel_session::{Event, id_hash};
+use foldhash::HashMap;
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -10,83 +10,37 @@ const LINK_FIELDS: [&str; 4] = ["id", "parentId", "firstKeptEntryId", "firstKept
 /// The rest of a message is bookkeeping, which migrations change.
 const MESSAGE_FIELDS: [&str; 5] = ["content", "timestamp", "toolCallId", "command", "output"];
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Novelty {
-    New,
-    /// New words under an id that an earlier import stored.
-    Revised,
-    /// Stored by an earlier import.
-    Stored,
-    /// Seen before in this one.
-    Repeat,
+#[derive(Clone, Copy)]
+pub(super) struct Identity {
+    /// Equal only for the same event.
+    pub exact: u64,
+    pub content: u64,
+    pub id: Option<i64>,
 }
 
-#[derive(Clone, Default)]
-pub(super) struct Known {
-    /// Each event, and whether this import has met it.
-    events: HashMap<u64, bool>,
-    stored_ids: HashSet<i64>,
-    /// How often each event without an id has occurred in the current file.
+/// Gives the events of one file their identities, in order.
+#[derive(Default)]
+pub(super) struct Namer {
+    /// How often each event without an id has occurred.
     occurrences: HashMap<u64, u64>,
     previous: u64,
 }
 
-impl Known {
-    pub fn add_stored(&mut self, event: &Event) {
+impl Namer {
+    pub fn name(&mut self, event: &Event) -> Identity {
         let content = content_hash(event);
-        let identity = match event.written_id() {
-            Some(id) if event.kind() != EventKind::Header => {
-                self.stored_ids.insert(id_hash(id));
-                xxh3_64_with_seed(id.as_bytes(), content)
-            }
-            _ => self.by_occurrence(event, content),
-        };
-        self.events.insert(identity, false);
-    }
-
-    pub fn start_file(&mut self) {
-        self.occurrences.clear();
-        self.previous = 0;
-    }
-
-    pub fn meet(&mut self, event: &Event) -> Novelty {
-        let content = content_hash(event);
-        let id = event.written_id().filter(|_| event.kind() != EventKind::Header);
-        let identity = match id {
-            // It may have been stored before its transcript was given ids.
-            Some(_) if self.events.get(&self.next_occurrence(content)) == Some(&false) => {
-                self.by_occurrence(event, content)
-            }
+        let is_doubled = std::mem::replace(&mut self.previous, content) == content;
+        let exact = match event.written_id() {
             Some(id) => xxh3_64_with_seed(id.as_bytes(), content),
-            None => self.by_occurrence(event, content),
+            // Without ids, the same words twice are real, unless a dated message was simply written twice.
+            None => {
+                let is_doubled = is_doubled && event.is_shown() && event.body()["timestamp"].is_number();
+                let count = self.occurrences.entry(content).or_default();
+                *count += u64::from(!is_doubled);
+                content.wrapping_add(*count)
+            }
         };
-        match self.events.insert(identity, true) {
-            Some(true) => Novelty::Repeat,
-            Some(false) => Novelty::Stored,
-            None if id.is_some_and(|id| self.stored_ids.contains(&id_hash(id))) => Novelty::Revised,
-            None => Novelty::New,
-        }
-    }
-
-    /// Whether this import has met every stored event.
-    pub fn all_met(&self) -> bool {
-        self.events.values().all(|&met| met)
-    }
-
-    fn next_occurrence(&self, content: u64) -> u64 {
-        content.wrapping_add(self.occurrences.get(&content).map_or(1, |count| count + 1))
-    }
-
-    /// Without ids, the same words twice are real, unless a dated message was simply written twice.
-    fn by_occurrence(&mut self, event: &Event, content: u64) -> u64 {
-        if event.kind() == EventKind::Header {
-            return 0;
-        }
-        let is_doubled =
-            std::mem::replace(&mut self.previous, content) == content && event.is_shown() && event.time().is_some();
-        let count = self.occurrences.entry(content).or_default();
-        *count += u64::from(!is_doubled);
-        content.wrapping_add(*count)
+        Identity { exact, content, id: event.written_id().map(id_hash) }
     }
 }
 
@@ -127,21 +81,13 @@ mod tests {
     }
 
     #[test]
-    fn the_same_words_under_another_id_are_new() {
-        let mut known = Known::default();
-        known.add_stored(&said(Some("a"), "Again."));
-        let met = [("a", "Again."), ("a", "Again."), ("b", "Again."), ("a", "Edited.")];
-        let novelties = met.map(|(id, text)| known.meet(&said(Some(id), text)));
-        assert_eq!(novelties, [Novelty::Stored, Novelty::Repeat, Novelty::New, Novelty::Revised]);
-    }
-
-    #[test]
-    fn a_transcript_that_was_given_ids_is_still_the_same() {
-        let mut known = Known::default();
-        known.add_stored(&said(None, "Yes."));
-        known.add_stored(&said(None, "Yes."));
-        known.start_file();
-        let novelties = ["a", "b", "c"].map(|id| known.meet(&said(Some(id), "Yes.")));
-        assert_eq!(novelties, [Novelty::Stored, Novelty::Stored, Novelty::New]);
+    fn only_the_same_words_under_the_same_id_are_the_same_event() {
+        let mut namer = Namer::default();
+        let events = [(Some("a"), "Yes."), (Some("b"), "Yes."), (Some("a"), "No."), (None, "Yes."), (None, "Yes.")];
+        let names: foldhash::HashSet<_> = events.iter().map(|(id, text)| namer.name(&said(*id, text)).exact).collect();
+        assert_eq!(names.len(), events.len());
+        let respelled =
+            Event(json!({"message": {"content": "Yes.", "role": "user", "more": 1}, "id": "a", "type": "message"}));
+        assert!(names.contains(&namer.name(&respelled).exact));
     }
 }

@@ -4,6 +4,7 @@ mod identity;
 mod in_place;
 mod progress;
 mod rehearsal;
+mod relation;
 mod rows;
 mod scope;
 mod transcript;

@@ -111,8 +111,9 @@ impl RowImport {
         let key = match known {
             Some(known) => {
                 let current = writer.row(&known.key)?.filter(|current| current.transcript == transcript.id);
-                let is_newer =
-                    current.is_some_and(|current| row.updated_at == 0 || row.updated_at >= current.updated_at);
+                let is_newer = current.is_some_and(|current| {
+                    (row.updated_at == 0 && !transcript.continued) || row.updated_at >= current.updated_at
+                });
                 if known.entry_hash == entry_hash || !is_newer {
                     return Ok(());
                 }

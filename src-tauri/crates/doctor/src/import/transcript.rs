@@ -3,11 +3,13 @@
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use creel_session::{EventKind, Placement, new_id};
-use creel_store::{Held, Loaded, Loader, Store, TranscriptLoad};
+use creel_session::{EventKind, new_id};
+use creel_store::{Held, Loaded, Loader, Store, TranscriptId, TranscriptLoad};
+use foldhash::HashSet;
 
-use super::identity::{Known, Novelty};
+use super::identity::Namer;
 use super::progress::Meter;
+use super::relation::{Comparison, Relation};
 use crate::error::{DoctorError, Result};
 use crate::report::Issue;
 use crate::source::records::{self, Reading, Record};
@@ -24,16 +26,6 @@ pub(super) struct TranscriptImport<'a> {
     pub unread: &'a mut Vec<PathBuf>,
 }
 
-/// How the source stands to a transcript that is stored already.
-enum Relation {
-    /// What it adds, if anything, comes at the end.
-    Continues,
-    /// It has all that is stored and more in between, as after a repair, so it takes its place.
-    Completes,
-    /// Both sides have added to it. The source's side becomes a chat of its own.
-    Diverges,
-}
-
 impl TranscriptImport<'_> {
     /// `None` if there was nothing to read. `trust_fingerprint` passes over an unchanged source.
     pub fn run(mut self, loader: &mut Loader, trust_fingerprint: bool) -> Result<Option<Loaded>> {
@@ -42,35 +34,33 @@ impl TranscriptImport<'_> {
             |store: &Store| store.read(|reader| Ok((reader.transcript_origin(id)?, reader.transcript_of_session(id)?)));
         let (origin, namesake) = self.store.map(look_up).transpose()?.unwrap_or_default();
         let is_unchanged = origin.as_ref().is_some_and(|origin| origin.fingerprint.as_ref() == Some(&fingerprint));
-        let stored =
-            origin.as_ref().map(|origin| origin.transcript).or(namesake.as_ref().map(|transcript| transcript.id));
+        let ids = [origin.as_ref().map(|origin| origin.transcript), namesake.as_ref().map(|transcript| transcript.id)];
+        let mut stored: Vec<_> = ids.into_iter().flatten().collect();
+        stored.dedup();
+        // Only a file that will be moved has to be read again to be sure.
+        let is_movable = self.transcript.parts.iter().any(|part| part.content == Content::File { live: true });
         let had_events = origin.is_some() && namesake.is_none_or(|transcript| transcript.outline.events > 1);
-        if (is_unchanged && trust_fingerprint) || (had_events && self.transcript.parts.is_empty()) {
+        if (is_unchanged && (trust_fingerprint || !is_movable)) || (had_events && self.transcript.parts.is_empty()) {
             return Ok(None);
         }
 
         let key = self.transcript.key_or_recovered(&self.source.agent);
-        let mut known = Known::default();
-        let held = self.store.zip(stored).map(|(store, id)| loader.hold(store, id, |event| known.add_stored(event)));
-        let mut load = match held.transpose()? {
-            None => loader.start(id.clone(), key.clone())?,
-            Some(held) => match self.relation_to(&held, known.clone())? {
-                Relation::Continues => loader.resume(held)?,
-                Relation::Completes => {
-                    known = Known::default();
-                    loader.supersede(held)?
-                }
-                Relation::Diverges => {
-                    known = Known::default();
-                    loader.start(new_id(), key.clone())?
-                }
-            },
+        let (mut known, mut takes_new) = (HashSet::default(), true);
+        let mut load = match self.closest(loader, &stored)? {
+            None if stored.is_empty() => loader.start(id.clone(), key.clone())?,
+            None => loader.start(new_id(), key.clone())?,
+            Some((held, Relation::Within, _)) if held.transcript.id != stored[0] => return Ok(None),
+            Some((held, Relation::Replaces, _)) => loader.supersede(held)?,
+            Some((held, relation, comparison)) => {
+                (known, takes_new) = (comparison.into_stored(), relation == Relation::Continues);
+                loader.resume(held)?
+            }
         };
 
         let first_issue = self.issues.len();
         let mut lines = Vec::new();
         for part in &self.transcript.parts {
-            self.read_part(part, &mut load, &mut known, &mut lines)?;
+            self.read_part(part, &mut load, &mut |event| takes_new && known.insert(event), &mut lines)?;
         }
         if let Some(file) = self.transcript.expected_file.as_ref().filter(|_| lines.is_empty() && load.next_seq() <= 1)
         {
@@ -94,24 +84,24 @@ impl TranscriptImport<'_> {
         Ok(Some(loaded))
     }
 
-    fn relation_to(&self, held: &Held, mut known: Known) -> Result<Relation> {
-        let (mut has_news, mut fills_gap) = (false, false);
-        for part in &self.transcript.parts {
-            known.start_file();
-            let mut follows_new = false;
-            self.each_record(part, &mut Vec::new(), |record| {
-                let novelty = known.meet(&record.event);
-                has_news |= matches!(novelty, Novelty::New | Novelty::Revised);
-                fills_gap |= follows_new && novelty == Novelty::Stored;
-                follows_new |= novelty == Novelty::New;
-                Ok(())
-            })?;
+    /// The first of the `stored` transcripts from which the source has not diverged.
+    fn closest(&self, loader: &mut Loader, stored: &[TranscriptId]) -> Result<Option<(Held, Relation, Comparison)>> {
+        for (store, &id) in self.store.into_iter().cycle().zip(stored) {
+            let mut comparison = Comparison::default();
+            let held = loader.hold(store, id, |event| comparison.add_stored(event))?;
+            for part in &self.transcript.parts {
+                comparison.namer = Namer::default();
+                self.each_record(part, &mut Vec::new(), |record| {
+                    comparison.add_source(&record.event);
+                    Ok(())
+                })?;
+            }
+            let relation = comparison.relation(held.transcript.continued);
+            if relation != Relation::Diverges {
+                return Ok(Some((held, relation, comparison)));
+            }
         }
-        Ok(match known.all_met() {
-            true if fills_gap => Relation::Completes,
-            false if has_news && held.transcript.continued => Relation::Diverges,
-            _ => Relation::Continues,
-        })
+        Ok(None)
     }
 
     /// `lines` gets where each added event came from.
@@ -119,33 +109,25 @@ impl TranscriptImport<'_> {
         &mut self,
         part: &'p Part,
         load: &mut TranscriptLoad,
-        known: &mut Known,
+        is_new: &mut dyn FnMut(u64) -> bool,
         lines: &mut Vec<(u32, &'p Part, u32)>,
     ) -> Result<()> {
-        known.start_file();
         let (mut issues, mut headless) = (std::mem::take(self.issues), None);
-        let (mut is_first, mut settled) = (true, load.next_seq());
+        let (mut namer, mut follows_header) = (Namer::default(), true);
         let read_whole = self.each_record(part, &mut issues, |record| {
             self.meter.within_part(record.bytes_read.min(part.bytes));
-            let is_header = record.event.kind() == EventKind::Header;
-            if load.next_seq() == 0 && !is_header {
+            let (is_header, is_first) = (record.event.kind() == EventKind::Header, load.next_seq() == 0);
+            let starts_again = std::mem::replace(&mut follows_header, is_header) && load.next_seq() > 1;
+            if is_first && !is_header {
                 headless = Some(record.line);
-                known.meet(&load.push_header(&self.transcript.session_id)?);
+                load.push_header(&self.transcript.session_id)?;
             }
-            let joins = !is_header && std::mem::take(&mut is_first) && load.next_seq() > 1;
-            match known.meet(&record.event) {
-                Novelty::Repeat => {}
-                // What the source has gained in its middle must not become the end of the chat.
-                Novelty::Stored => load.set_aside_from(std::mem::replace(&mut settled, load.next_seq())),
-                novelty => {
-                    lines.push((load.next_seq(), part, record.line));
-                    let link = load.push(&record.event, record.json)?;
-                    if novelty == Novelty::Revised && !joins {
-                        link.placement = Placement::Aside;
-                    } else if joins && link.is_root() {
-                        link.placement = Placement::Joined;
-                    }
-                }
+            let is_wanted = if is_header { is_first } else { is_new(namer.name(&record.event).exact) };
+            if is_wanted {
+                lines.push((load.next_seq(), part, record.line));
+                let link = load.push(&record.event, record.json)?;
+                // A second file of one session must not hide the first.
+                link.joined = starts_again && link.is_root();
             }
             Ok(())
         });

@@ -43,7 +43,9 @@ pub(super) struct Stored {
 
 impl Database {
     /// Opens it so that no file beside it is made or changed.
-    pub fn open(path: &Path) -> Result<Self, Failure> {
+    pub fn open(named: &Path) -> Result<Self, Failure> {
+        // The log of a linked database lies beside its target.
+        let path = &named.canonicalize()?;
         let beside = |path: &Path, suffix: &str| {
             let mut name = path.as_os_str().to_owned();
             name.push(suffix);
@@ -72,7 +74,7 @@ impl Database {
             )?
             .query_map([], |row| row.get(0))?
             .collect::<Result<_, _>>()?;
-        let database = Self { path: path.into(), schema, sql, columns, unlocked_stamp, _copy: copy };
+        let database = Self { path: named.into(), schema, sql, columns, unlocked_stamp, _copy: copy };
         let is_readable = database.has("transcript_events.event_json") && database.rows_query().is_some();
         if schema >= FIRST_SCHEMA_WITH_SESSIONS && !is_readable {
             return Err(

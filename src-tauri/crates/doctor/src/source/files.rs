@@ -51,6 +51,8 @@ pub(crate) struct TranscriptFile {
     pub part: Part,
     pub role: FileRole,
     pub header_id: Option<String>,
+    /// A hash of it.
+    pub first_event: i64,
     pub started_at: i64,
     pub changed_at: i64,
 }
@@ -61,20 +63,21 @@ impl TranscriptFile {
         let changed_at = path.metadata()?.modified()?.duration_since(std::time::UNIX_EPOCH).unwrap_or_default();
         let live = matches!(role, FileRole::Transcript | FileRole::Checkpoint);
         let part = Part { content: Content::File { live }, path: path.into(), bytes, fingerprint };
-        let (mut header_id, mut started_at) = (None, 0);
+        let (mut header_id, mut started_at, mut first_event) = (None, 0, 0);
         // Trouble is reported when the file is read in full.
         _ = records::read_file(
             path,
             &mut Reading::new(path, &mut Vec::new(), &mut |record| {
                 started_at = record.event.time().unwrap_or(started_at);
                 if record.event.kind() != EventKind::Header {
+                    first_event = creel_session::id_hash(record.json);
                     return ControlFlow::Break(());
                 }
                 header_id = record.event.written_id().map(str::to_owned);
                 ControlFlow::Continue(())
             }),
         );
-        Ok(Self { part, role, header_id, started_at, changed_at: changed_at.as_millis() as i64 })
+        Ok(Self { part, role, header_id, first_event, started_at, changed_at: changed_at.as_millis() as i64 })
     }
 }
 

@@ -9,6 +9,7 @@ use creel_session::AgentId;
 use super::file_name;
 use super::files::FileRole;
 use crate::error::{DoctorError, Result, at};
+use crate::migration::manifest::ARCHIVE_DIR;
 
 pub(crate) const INDEX_NAME: &str = "sessions.json";
 pub(crate) const DATABASE_NAME: &str = "openclaw-agent.sqlite";
@@ -19,6 +20,8 @@ pub(crate) struct AgentPaths {
     /// Where each `sessions.json` would be. Its folder holds the transcripts.
     pub indexes: Vec<PathBuf>,
     pub database: Option<PathBuf>,
+    /// Where earlier imports in place, ours or OpenClaw's, put their originals.
+    pub import_archive: Option<PathBuf>,
     /// A transcript that was named by itself.
     pub only_file: Option<PathBuf>,
 }
@@ -141,9 +144,12 @@ pub(crate) fn agents_in(state_dir: &Path, anywhere: bool) -> Result<Vec<AgentPat
             moved.filter(|moved| allowed(moved) && !indexes.contains(moved) && !is_shadowed(moved) && moved.exists()),
         );
         let database = databases.into_iter().find(|path| allowed(path) && path.exists());
-        AgentPaths { agent, indexes, database, only_file: None }
+        let import_archive = Some(agents_dir.join(agent.as_str()).join(ARCHIVE_DIR)).filter(|dir| dir.is_dir());
+        AgentPaths { agent, indexes, database, import_archive, only_file: None }
     });
-    Ok(agents.filter(|paths| !paths.indexes.is_empty() || paths.database.is_some()).collect())
+    Ok(agents
+        .filter(|paths| !paths.indexes.is_empty() || paths.database.is_some() || paths.import_archive.is_some())
+        .collect())
 }
 
 /// A folder that cannot be listed counts, so that the import says why.

@@ -17,6 +17,8 @@ use super::{Part, Source, SourceRow, SourceTranscript, file_name};
 use crate::error::DoctorError;
 use crate::report::Issue;
 
+const UUID_BYTES: usize = 36;
+
 #[derive(Default)]
 struct Survey {
     agent: AgentId,
@@ -61,11 +63,17 @@ impl Source {
             issues.extend(failure.map(|cause| failed(cause.into())));
             Some(database)
         });
+        let originals = paths.import_archive.as_deref().map(|dir| entries(dir).unwrap_or_default()).unwrap_or_default();
+        let last_index = originals.iter().rfind(|path| file_name(path).starts_with("legacy-store."));
+        if let Some(index) = last_index.filter(|_| survey.rows.is_empty() && survey.transcripts.is_empty()) {
+            read_index(index, &mut issues, |key, entry, issues| survey.add_row(index, key, None, entry, issues));
+        }
         survey.add_files(paths, &mut issues);
         for (session_id, part, (reason, name, key)) in archives {
             let key = SessionKey::within(&survey.agent, &key);
             survey.add_archive(&session_id, &name, part, Ending::parse(&reason)).key = Some(key);
         }
+        survey.add_originals(&originals);
 
         // Of a row that is in both the index and the database, the newer copy counts.
         let Survey { agent, mut rows, transcripts, sidecars, .. } = survey;
@@ -211,7 +219,11 @@ impl Survey {
     fn add_file(&mut self, file: TranscriptFile) {
         let name = file_name(&file.part.path);
         let named_id = id_in_name(&name);
-        let own_id = file.header_id.as_deref().unwrap_or(named_id);
+        // A name such as `chat.jsonl` says nothing about which chat it is.
+        let is_bare =
+            file.header_id.is_none() && named_id.len() < UUID_BYTES && !self.transcripts.contains_key(named_id);
+        let stand_in = is_bare.then(|| format!("{named_id}-{:08x}", file.first_event as u32));
+        let own_id = file.header_id.as_deref().or(stand_in.as_deref()).unwrap_or(named_id);
         let owner_key = self.transcripts.get(named_id).and_then(|owner| owner.key.clone());
         let past_key = [&*name, own_id].into_iter().find_map(|past| self.past_keys.get(past).cloned()).or(owner_key);
 
@@ -239,6 +251,35 @@ impl Survey {
                 transcript.unlisted = transcript.key.is_none();
                 transcript.updated_at = file.started_at;
             }
+        }
+    }
+
+    /// OpenClaw's own migration moves unlisted transcripts to its archive without importing them,
+    /// and after damage the archive may be all that is left of a chat.
+    fn add_originals(&mut self, originals: &[PathBuf]) {
+        let is_transcript = |path: &&PathBuf| FileRole::of(&file_name(path)).is_conversation() && path.is_file();
+        let has_parts = self.transcripts.iter().filter(|(_, transcript)| !transcript.parts.is_empty());
+        let present: HashSet<String> = has_parts.map(|(id, _)| id.clone()).collect();
+        let files = originals
+            .iter()
+            .filter(is_transcript)
+            .filter_map(|path| TranscriptFile::open(path, FileRole::Archive(None)).ok());
+        let mut files: Vec<_> = files.collect();
+        files.sort_by_key(|file| file.started_at);
+        for file in files {
+            let name = file_name(&file.part.path);
+            let (prefix, original) = name.split_once('.').unwrap_or_default();
+            let id = file.header_id.as_deref().unwrap_or(id_in_name(original));
+            let owners = original.rsplit_once(".imported-").and_then(|(original, _)| self.owners.get(original));
+            if present.contains(id) || owners.is_some_and(|owners| owners.iter().any(|owner| owner != id)) {
+                continue;
+            }
+            let key = self.past_keys.get(id).cloned();
+            let transcript = self.transcript(id);
+            transcript.parts.push(file.part);
+            transcript.key = transcript.key.take().or(key);
+            transcript.unlisted =
+                transcript.key.is_none() && prefix == "archive-tier" && !name.contains(".checkpoint.");
         }
     }
 

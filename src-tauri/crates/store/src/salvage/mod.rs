@@ -6,7 +6,7 @@ mod pages;
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
-use creel_session::{Entry, Event, EventKind, Placement, SessionKey, new_id};
+use creel_session::{Entry, Event, EventKind, SessionKey, new_id};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -38,7 +38,7 @@ struct FoundTranscript {
     events: usize,
     /// By first event. A page that was freed may still hold a shorter version.
     blocks: BTreeMap<u32, Vec<(i64, Place)>>,
-    placements: HashMap<u32, Placement>,
+    joined: Vec<u32>,
     source_ids: Vec<String>,
 }
 
@@ -81,9 +81,7 @@ impl Found {
                 let known = self.rows.entry(key.clone()).or_insert((*updated_at, *id));
                 *known = (*known).max((*updated_at, *id));
             }
-            (None, [Integer(id), Integer(seq), Text(placement)]) => {
-                self.transcript(*id).placements.insert(*seq as u32, Placement::parse(placement));
-            }
+            (None, [Integer(id), Integer(seq), Text(_)]) => self.transcript(*id).joined.push(*seq as u32),
             (None, [Text(source_id), Integer(id), Text(_) | Null]) => {
                 self.transcript(*id).source_ids.push(source_id.clone())
             }
@@ -136,7 +134,7 @@ impl Store {
                     if load.next_seq() == 0 && event.kind() != EventKind::Header {
                         load.push_header(&session_id)?;
                     }
-                    load.push(&event, line)?.placement = transcript.placements.get(&seq).copied().unwrap_or_default();
+                    load.push(&event, line)?.joined = transcript.joined.contains(&seq);
                     (kept, end) = (kept + 1, seq + 1);
                 }
             }

@@ -7,7 +7,7 @@ use foldhash::quality::RandomState;
 use rusqlite::params;
 use serde_json::Value;
 
-use super::words::each_term;
+use super::words::{composed, each_term};
 use crate::database::Writer;
 use crate::error::Result;
 
@@ -22,7 +22,10 @@ pub(super) fn each_text<'a>(event: &'a Event, visit: &mut impl FnMut(&'a str)) {
     for part in event.parts() {
         match part {
             Part::Thinking(text) => visit(text),
-            Part::ToolCall { arguments, .. } => each_string(arguments, visit),
+            Part::ToolCall { name, arguments, .. } => {
+                visit(name);
+                each_string(arguments, visit);
+            }
             Part::Text(_) | Part::Image { .. } => {}
         }
     }
@@ -54,7 +57,7 @@ impl Indexer {
         // Clearing costs by capacity, so one huge event must not slow all that follow.
         self.seen.shrink_to(1024);
         each_text(event, &mut |text| {
-            _ = each_term(text, |term, _| {
+            _ = each_term(&composed(text), |term, _| {
                 if self.seen.insert(self.hasher.hash_one(term)) {
                     terms.push_str(term);
                     terms.push(' ');

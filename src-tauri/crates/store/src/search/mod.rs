@@ -24,7 +24,7 @@ use crate::rows::Row;
 use crate::transcripts::{Transcript, TranscriptId, Whereabouts};
 
 /// Only the matches stored last are ranked, so a common word costs no more than a rare one.
-const RANKED_AT_LEAST: usize = 500;
+const RANKED_AT_LEAST: usize = 250;
 
 pub struct SearchRequest<'a> {
     pub text: &'a str,
@@ -55,7 +55,7 @@ struct Candidate {
 
 impl SearchRequest<'_> {
     pub fn run(&self, stores: &[Arc<Store>]) -> Result<Vec<Hit>> {
-        let query = Query::parse(self.text);
+        let query = Query::parse(&words::composed(self.text));
         let mut hits = Vec::new();
         let (mut seen, mut said) = (HashSet::default(), HashSet::default());
         for matching in [Matching::WholeWords, Matching::WordStarts] {
@@ -94,14 +94,28 @@ impl SearchRequest<'_> {
         let mut select = reader.sql.prepare_cached(
             "SELECT transcript, seq, spoken, time, position FROM words CROSS JOIN nodes ON id = words.rowid
              WHERE words MATCH ?1 AND (?2 IS NULL OR transcript IN (SELECT value FROM json_each(?2)))
-             ORDER BY words.rowid DESC LIMIT ?3",
+             ORDER BY words.rowid DESC",
         )?;
-        let ranked = RANKED_AT_LEAST.max(4 * self.limit) as u32;
-        let candidates = select.query_map(params![expression, within, ranked], |row| {
+        let ranked = RANKED_AT_LEAST.max(4 * self.limit);
+        let candidates = select.query_map(params![expression, within], |row| {
             let (transcript, seq, spoken, time, position) = row.try_into()?;
             Ok(Candidate { store, transcript, seq, spoken, time, position })
         })?;
-        Ok(candidates.collect::<Result<_, _>>()?)
+        // Tool output, however much of it there is, must not crowd out what was said.
+        let (mut spoken, mut traffic) = (Vec::new(), Vec::new());
+        for candidate in candidates {
+            let candidate = candidate?;
+            if candidate.spoken {
+                spoken.push(candidate);
+            } else if traffic.len() < ranked {
+                traffic.push(candidate);
+            }
+            if spoken.len() == ranked {
+                break;
+            }
+        }
+        spoken.append(&mut traffic);
+        Ok(spoken)
     }
 }
 
@@ -110,7 +124,7 @@ fn hit(reader: Reader, candidate: &Candidate, query: &Query, matching: Matching)
     let event = reader.log(candidate.transcript).event(candidate.seq)?;
     let mut pieces = Vec::new();
     index::each_text(&event, &mut |text| pieces.push(text));
-    let text = pieces.join("\n");
+    let text = words::composed(&pieces.join("\n")).into_owned();
     if !query.has_its_runs(&text) {
         return Ok(None);
     }

@@ -57,7 +57,7 @@ fn mark(line: &str, query: &Query, matching: Matching) -> Vec<SnippetPart> {
     _ = each_term(line, |word, mut bytes| {
         let satisfied = query.satisfied_by(word, matching);
         if satisfied != 0 {
-            if word.starts_with(is_unspaced) {
+            if line[bytes.clone()].starts_with(is_unspaced) {
                 bytes.end = bytes.start + query.terms[satisfied.trailing_zeros() as usize].len();
             }
             match matches.last_mut() {
@@ -94,6 +94,7 @@ mod tests {
     fn matches_are_marked_in_their_own_spelling() {
         assert_eq!(marked("The  Ferry to\nÅland", "ferr aland"), "The [Ferry] to [Åland]");
         assert_eq!(marked("他说你好世界啊", "好世界"), "他说你[好世界]啊");
+        assert_eq!(marked("㈠１２", "㈠1"), "[㈠１２]");
         assert_eq!(marked("他说你好", "说"), "他[说]你好");
     }
 

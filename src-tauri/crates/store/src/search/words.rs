@@ -3,8 +3,10 @@
 //! Case and accents are folded. Scripts that put no spaces between words become overlapping
 //! pairs of characters, and the last character of a run stands alone as well.
 
+use std::borrow::Cow;
 use std::ops::{ControlFlow, Range};
 
+use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::{decompose_compatible, is_combining_mark};
 
 /// A longer word is known by its start.
@@ -43,6 +45,12 @@ fn push_folded(c: char, term: &mut String) {
             }
         }
     });
+}
+
+/// macOS spells Hangul and kana in parts, and old Japanese text has half-width letters.
+pub(super) fn composed(text: &str) -> Cow<'_, str> {
+    let is_part = |c| matches!(c, '\u{1100}'..='\u{11ff}' | '\u{3099}' | '\u{309a}' | '\u{ff66}'..='\u{ff9f}');
+    if !text.is_ascii() && text.contains(is_part) { text.nfkc().collect::<String>().into() } else { text.into() }
 }
 
 /// `text` without case or accents, for matching titles.
