@@ -43,6 +43,10 @@ export class Desktop extends Sandbox {
     await until("the window to close", async () => (await this.#windowId()) === undefined);
   }
 
+  async resizeWindow(width: number, height: number): Promise<void> {
+    await this.#wmctrl("-i", "-r", await this.window(), "-e", `0,-1,-1,${width},${height}`);
+  }
+
   async #windowId(): Promise<string | undefined> {
     return /^(\w+) .*Creel$/m.exec(await this.#wmctrl("-l"))?.[1];
   }

@@ -75,12 +75,27 @@ export class App {
     );
   }
 
+  /** Waits for an element that holds `text`, anywhere on a long page, and scrolls to it. */
+  async scrollTo(selector: string, text = ""): Promise<void> {
+    const scroll = `const found = [...document.querySelectorAll(arguments[0])]
+      .find((element) => element.innerText.includes(arguments[1]));
+      found?.scrollIntoView({ block: "center" });
+      return Boolean(found);`;
+    await until(`${selector} ${text}`, () => this.evaluate<boolean>(scroll, selector, text));
+  }
+
   async gone(selector: string): Promise<void> {
     await until(`${selector} to go`, async () => (await this.all(selector)).length === 0);
   }
 
   async click(selector: string): Promise<void> {
-    await request(`${await this.#element(selector)}/click`, {});
+    const element = await this.#element(selector);
+    // The driver would scroll it only to the edge, which may be under a wizard's buttons.
+    await this.evaluate(
+      "document.querySelector(arguments[0])?.scrollIntoView({ block: 'nearest' });",
+      selector,
+    );
+    await request(`${element}/click`, {});
   }
 
   /** Types over whatever the field holds. */

@@ -26,6 +26,7 @@ test("import, talk, compact, search, restart, and find it all there", async () =
   const app = await App.open(desktop);
   await app.see(id("wizard"), ".openclaw");
   await app.screenshot("wizard");
+  await app.click(id("wizard-preview"));
   await app.click(id("wizard-import"));
   await app.see(id("import-result"));
   await app.screenshot("imported");
@@ -82,7 +83,7 @@ test("with no OpenClaw and no model, a wrong folder is named and the samples can
   const desktop = await Desktop.start();
   const app = await App.open(desktop);
   await app.type(id("wizard-path"), desktop.path("nowhere"));
-  await app.click(id("wizard-import"));
+  await app.click(id("wizard-preview"));
   await app.see(id("error"), desktop.path("nowhere"));
   await app.screenshot("wrong-folder");
 

@@ -42,7 +42,7 @@ export function onGatewayEvent(handle: (event: GatewayEvent) => void) {
 
 /** What only the desktop shell can do. */
 export const shell = {
-  pickFolder: () => command<string | null>("pick_folder"),
+  pickFolder: (title: string) => command<string | null>("pick_folder", { title }),
   openLink: (url: string) => command<null>("open_link", { url }),
   takePendingSession: () => command<string | null>("take_pending_session"),
   onOpenSession: (handle: (key: string) => void) =>

@@ -3,7 +3,9 @@ import { useState } from "react";
 import { ChatScreen } from "../chat/ChatScreen";
 import { Boundary } from "../components/Boundary";
 import { Loaded } from "../components/Loaded";
+import { HealthScreen } from "../health/HealthScreen";
 import { useStore } from "../lib/store";
+import { RestoreScreen } from "../restore/RestoreScreen";
 import { Sidebar } from "../sessions/Sidebar";
 import { SettingsScreen } from "../settings/SettingsScreen";
 import { ImportScreen } from "../wizard/ImportScreen";
@@ -44,6 +46,8 @@ function Workspace() {
             {screen === "chat" && chat && <ChatScreen chat={chat} />}
             {screen === "settings" && <SettingsScreen />}
             {screen === "import" && <ImportScreen />}
+            {screen === "health" && <HealthScreen />}
+            {screen === "restore" && <RestoreScreen />}
           </Boundary>
         </main>
       </div>

@@ -1,11 +1,12 @@
 import { useQuery } from "@tanstack/react-query";
-import { TriangleAlert } from "lucide-react";
+import { RefreshCw, TriangleAlert } from "lucide-react";
 import type { Status } from "../api/generated";
 import { sessionQuery, settingsQuery, statusQuery } from "../api/queries";
+import { useFollowing } from "../health/useFollowing";
 import { bytes, plural } from "../lib/format";
 import { useStore } from "../lib/store";
 import { keyWarning } from "../settings/keySource";
-import { importFraction, importJob, importProgress } from "../wizard/importJob";
+import { type ImportJob, importFraction, importJob, importProgress } from "../wizard/importJob";
 import { navigation, show } from "./navigation";
 
 export function StatusBar() {
@@ -15,14 +16,15 @@ export function StatusBar() {
     <footer className="status-bar" data-testid="status-bar">
       <span className="status-item" title={status.error?.message ?? status.data?.stateDir}>
         <span className="status-dot" data-ok={status.isSuccess} />
-        {status.error ? "Gateway not answering" : gatewayState(status.data)}
+        {status.error ? "Status unknown" : gatewayState(status.data)}
       </span>
       {status.data && (
         <span className="status-item status-optional">
           {plural(status.data.sessions.count, "chat")} · {bytes(status.data.storeBytes)}
         </span>
       )}
-      <Problem problems={status.data?.problems ?? []} />
+      <Problem trouble={status.error?.message ?? status.data?.problems[0]} />
+      <FollowState />
       <ImportState />
       {chat && <CurrentChat sessionKey={chat.key} />}
     </footer>
@@ -34,33 +36,60 @@ function gatewayState(status: Status | undefined): string {
   return status.activeRuns > 0 ? `Gateway running · ${plural(status.activeRuns, "turn")}` : "Gateway running";
 }
 
-function Problem({ problems }: { problems: string[] }) {
+/** `trouble` is what the Health page deals with. The rest is mended in Settings. */
+function Problem({ trouble }: { trouble: string | undefined }) {
   const settings = useQuery(settingsQuery).data;
-  const problem = settings?.problem ?? problems[0] ?? keyWarning(settings?.model)?.brief;
+  const problem = trouble ?? settings?.problem ?? keyWarning(settings?.model)?.brief;
   if (!problem) return null;
   return (
     <button
       type="button"
       className="status-item status-problem"
+      data-testid="status-problem"
       title={problem}
-      onClick={() => show("settings")}
+      onClick={() => show(trouble ? "health" : "settings")}
     >
       <TriangleAlert />
+      {trouble && <strong>Check health:</strong>}
       <span className="truncate">{problem}</span>
     </button>
   );
 }
 
-const OUTCOMES = { done: "Import finished", failed: "Import failed" };
+function FollowState() {
+  const following = useFollowing();
+  if (!following) return null;
+  const { from, problem } = following;
+  return (
+    <button
+      type="button"
+      className={`status-item ${problem ? "status-problem" : ""}`}
+      data-testid="status-following"
+      title={problem ?? from}
+      onClick={() => show("health")}
+    >
+      {problem ? <TriangleAlert /> : <RefreshCw />}
+      {problem ? "Following is held up" : "Following OpenClaw"}
+    </button>
+  );
+}
+
+const OUTCOMES: Partial<Record<ImportJob["phase"], string>> = {
+  previewed: "Import not finished",
+  done: "Import finished",
+  failed: "Import failed",
+};
 
 function ImportState() {
   const progress = useStore(importProgress);
   const { phase } = useStore(importJob);
-  const outcome = phase === "done" || phase === "failed" ? OUTCOMES[phase] : undefined;
+  const { screen } = useStore(navigation);
+  const outcome = screen === "import" ? undefined : OUTCOMES[phase];
   if (!progress && !outcome) return null;
+  const doing = phase === "previewing" ? "Previewing" : "Importing";
   return (
     <button type="button" className="status-item" onClick={() => show("import")}>
-      {progress ? "Importing" : outcome}
+      {progress ? doing : outcome}
       {progress && <progress aria-label="Import progress" value={importFraction(progress)} />}
     </button>
   );

@@ -15,6 +15,7 @@ export const ACTIONS = {
   stop: { label: "Stop the reply", keys: ["."] },
   compact: { label: "Compact this chat", keys: ["e"] },
   import: { label: "Import…", keys: ["o"] },
+  health: { label: "Health and backups", keys: ["j"] },
   settings: { label: "Settings", keys: [","] },
   zoomIn: { label: "Zoom in", keys: ["+", "="] },
   zoomOut: { label: "Zoom out", keys: ["-"] },

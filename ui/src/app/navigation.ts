@@ -15,7 +15,7 @@ export type OpenChat = {
   visit: number;
 };
 
-export type Screen = "chat" | "settings" | "import" | "setup";
+export type Screen = "chat" | "settings" | "import" | "health" | "restore" | "setup";
 
 export const navigation = createStore<{ screen: Screen; chat: OpenChat | null }>({
   screen: "chat",
@@ -52,4 +52,10 @@ export async function resume() {
   if (last && (readDraft(last) || (await exists(last)))) return openChat(last);
   const [top] = (await call("sessions.list", { limit: 1 })).sessions;
   return top ? openChat(top.key) : openNewChat();
+}
+
+/** Leaves a page. After a start on a damaged store, no chat is open yet. */
+export function backToChat() {
+  if (navigation.get().chat) show("chat");
+  else resume().catch(() => show("chat"));
 }

@@ -19,12 +19,24 @@ export async function start(): Promise<true> {
   await listening;
   const [settings, list, pending] = await Promise.all([
     call("settings.get", {}),
-    call("sessions.list", { limit: 1, archived: "all" }),
+    call("sessions.list", { limit: 1, archived: "all" }).catch(() => null),
     shell.takePendingSession(),
   ]);
   rememberSettings(settings);
   if (pending) openChat(pending);
+  else if (!list || (list.totalCount === 0 && (await hasDamagedStore()))) show("health");
   else if (!settings.setupDone && list.totalCount === 0) show("setup");
-  else await resume();
+  else await resume().catch(() => show("health"));
   return true;
+}
+
+/** A store that does not open lists no chats, which must not pass for a first run. */
+async function hasDamagedStore(): Promise<boolean> {
+  try {
+    if ((await call("status", {})).problems.length === 0) return false;
+    const { findings } = await call("doctor.check", {});
+    return findings.some(({ id, level }) => id === "store" && level === "error");
+  } catch {
+    return true;
+  }
 }

@@ -1,5 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { settingsQuery } from "../api/queries";
+import { ExportChat } from "../export/ExportChat";
 import { Meter } from "../meter/Meter";
 import { origin } from "../sessions/origin";
 import type { ChatView } from "./ChatFeed";
@@ -38,6 +39,7 @@ export function ChatHeader({ sessionKey, fallbackTitle, view, running, onCompact
             disabled={running || row.messageCount === 0}
             onDone={onCompacted}
           />
+          <ExportChat sessionKey={row.key} />
         </>
       )}
     </header>

@@ -1,5 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
-import { Import, Keyboard, Settings, SquarePen } from "lucide-react";
+import { HeartPulse, Import, Keyboard, Settings, SquarePen } from "lucide-react";
 import { useState } from "react";
 import { run, tooltip, useAction } from "../app/actions";
 import { openNewChat, show } from "../app/navigation";
@@ -26,6 +26,7 @@ export function Sidebar() {
   });
   useAction("newChat", () => newChat.mutate());
   useAction("import", () => show("import"));
+  useAction("health", () => show("health"));
   useAction("settings", () => show("settings"));
 
   return (
@@ -59,6 +60,12 @@ export function Sidebar() {
         >
           <Settings /> Settings
         </Button>
+        <IconButton
+          icon={HeartPulse}
+          label={tooltip("health")}
+          data-testid="open-health"
+          onClick={() => run("health")}
+        />
         <IconButton icon={Keyboard} label={tooltip("help")} onClick={() => run("help")} />
       </footer>
     </nav>

@@ -1,13 +1,13 @@
 import { useQuery } from "@tanstack/react-query";
-import type { ReactNode } from "react";
 import type { SettingsView } from "../api/generated";
 import { settingsQuery, statusQuery } from "../api/queries";
 import { THEMES, theme } from "../app/appearance";
-import { show } from "../app/navigation";
+import { backToChat } from "../app/navigation";
 import { Segments } from "../components/Choice";
 import { Loaded } from "../components/Loaded";
 import { Notice } from "../components/Notice";
 import { Page } from "../components/Page";
+import { Section } from "../components/Section";
 import { useStore } from "../lib/store";
 import { CompactionForm } from "./CompactionForm";
 import { keyOrigin, keyWarning } from "./keySource";
@@ -16,7 +16,7 @@ import { ModelForm } from "./ModelForm";
 export function SettingsScreen() {
   const settings = useQuery(settingsQuery);
   return (
-    <Page title="Settings" onClose={() => show("chat")}>
+    <Page title="Settings" onClose={backToChat}>
       <Loaded result={settings}>{(view) => <Sections settings={view} />}</Loaded>
     </Page>
   );
@@ -56,17 +56,5 @@ function Sections({ settings }: { settings: SettingsView }) {
         Creel {status?.runtimeVersion} · Settings file: <code>{settings.path}</code>
       </p>
     </>
-  );
-}
-
-function Section({ title, lead, children }: { title: string; lead?: string; children: ReactNode }) {
-  return (
-    <section className="card stack" aria-label={title}>
-      <header>
-        <h2>{title}</h2>
-        {lead && <p className="muted">{lead}</p>}
-      </header>
-      {children}
-    </section>
   );
 }

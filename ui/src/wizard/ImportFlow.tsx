@@ -1,32 +1,33 @@
-import { useMutation } from "@tanstack/react-query";
 import { FilePlus2, Sparkles } from "lucide-react";
-import { call } from "../api/client";
-import type { ImportStage } from "../api/generated";
 import { Button } from "../components/Button";
 import { Notice } from "../components/Notice";
-import { bytes, count, plural } from "../lib/format";
 import { useStore } from "../lib/store";
+import { ImportPreview } from "./ImportPreview";
 import { ImportResult } from "./ImportResult";
-import { dismissImport, importFraction, importJob, importProgress, importSamples } from "./importJob";
+import { dismissImport, importJob, importSamples } from "./importJob";
+import { Running } from "./Running";
 import { SourceForm } from "./SourceForm";
 import "./wizard.css";
 
-type Props = { nextLabel: string; onNext: () => void; onStartEmpty?: () => void };
+type Props = { nextLabel: string; onNext: () => void; onRestore: () => void; onStartEmpty?: () => void };
 
-/** Choose a source, watch the import, read the result. */
-export function ImportFlow({ nextLabel, onNext, onStartEmpty }: Props) {
+/** Choose a source, preview it, watch the import, read the report. */
+export function ImportFlow({ nextLabel, onNext, onRestore, onStartEmpty }: Props) {
   const job = useStore(importJob);
   const leave = (then?: () => void) => () => {
     dismissImport();
     then?.();
   };
 
-  if (job.phase === "running") return <Running />;
+  if (job.phase === "previewing" || job.phase === "running") {
+    return <Running key={job.phase} previewing={job.phase === "previewing"} />;
+  }
+  if (job.phase === "previewed") return <ImportPreview plan={job.plan} stoppedBy={job.stoppedBy} />;
   if (job.phase === "done") {
     return (
-      <ImportResult report={job.report}>
+      <ImportResult report={job.report} extras={job.extras} onRestore={onRestore}>
         <Button onClick={dismissImport}>Import more</Button>
-        <Button variant="primary" data-testid="wizard-next" autoFocus onClick={leave(onNext)}>
+        <Button variant="primary" data-testid="wizard-next" onClick={leave(onNext)}>
           {nextLabel}
         </Button>
       </ImportResult>
@@ -34,12 +35,7 @@ export function ImportFlow({ nextLabel, onNext, onStartEmpty }: Props) {
   }
   return (
     <>
-      <SourceForm>
-        {job.phase === "failed" && <Notice tone="error">{job.error.message}</Notice>}
-        {job.phase === "cancelled" && (
-          <Notice tone="info">Cancelled. What was imported stays; import again to add the rest.</Notice>
-        )}
-      </SourceForm>
+      <SourceForm>{job.phase === "failed" && <Notice tone="error">{job.error.message}</Notice>}</SourceForm>
       <div className="alternatives">
         <button type="button" className="card" data-testid="wizard-samples" onClick={importSamples}>
           <Sparkles />
@@ -55,33 +51,5 @@ export function ImportFlow({ nextLabel, onNext, onStartEmpty }: Props) {
         )}
       </div>
     </>
-  );
-}
-
-const STAGES: Record<ImportStage, string> = {
-  reading: "Copying your chats",
-  verifying: "Checking the copy",
-  archiving: "Archiving",
-  done: "Finishing",
-};
-
-function Running() {
-  const progress = useStore(importProgress);
-  const cancel = useMutation({ mutationFn: () => call("import.cancel", {}) });
-  return (
-    <section className="card stack" data-testid="import-progress">
-      <h2 aria-live="polite">{STAGES[progress?.stage ?? "reading"]}…</h2>
-      <progress aria-label="Import progress" value={progress ? importFraction(progress) : 0} />
-      {cancel.error && <Notice tone="error">{cancel.error.message}</Notice>}
-      <div className="buttons">
-        <span className="hint">
-          {progress &&
-            `${count(progress.doneTranscripts)} of ${plural(progress.totalTranscripts, "transcript")} · ${bytes(progress.doneBytes)} of ${bytes(progress.totalBytes)}`}
-        </span>
-        <Button data-testid="import-cancel" disabled={cancel.isPending} onClick={() => cancel.mutate()}>
-          Cancel
-        </Button>
-      </div>
-    </section>
   );
 }

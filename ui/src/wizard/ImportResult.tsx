@@ -1,76 +1,81 @@
-import { CircleCheck, TriangleAlert } from "lucide-react";
+import { useQuery } from "@tanstack/react-query";
+import { CircleCheck, RefreshCw, Settings, ShieldCheck } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Issue, Report } from "../api/generated";
-import { CopyButton } from "../components/CopyButton";
-import { Fold } from "../components/Fold";
+import type { Report, Totals } from "../api/generated";
+import { settingsQuery } from "../api/queries";
+import { Notice } from "../components/Notice";
+import { Row } from "../components/Row";
+import { WaysBack } from "../export/WaysBack";
 import { count, plural } from "../lib/format";
+import { keyWarning } from "../settings/keySource";
+import { Issues } from "./Issues";
+import type { Extras } from "./plan";
+import { Figures, IMPORT_STAGES, Part, Stage } from "./Stage";
 
-const MOST_LISTED = 200;
-
-function headline({ totals }: Report): string {
-  if (totals.issues > 0) return `Imported, with ${plural(totals.issues, "issue")}`;
-  const added = totals.importedEntries + totals.importedTranscriptEvents;
+function headline(totals: Totals): string {
+  if (totals.issues > 0) return `Imported, with ${plural(totals.issues, "problem")}`;
+  const added = totals.importedEntries + totals.updatedEntries + totals.importedTranscriptEvents;
   return added > 0 ? "Your chats are here" : "Nothing new to import";
 }
 
-/** `children` are the buttons that lead on. */
-export function ImportResult({ report, children }: { report: Report; children: ReactNode }) {
-  const { totals, targets } = report;
-  const issues = targets.flatMap((target) => target.issues);
-  const remarks = targets.flatMap((target) => target.remarks);
-  const figures = {
-    "Chats added": totals.importedEntries,
-    Transcripts: totals.importedTranscripts,
-    Records: totals.importedTranscriptEvents,
-    Issues: totals.issues,
-  };
+type Props = { report: Report; extras?: Extras; onRestore: () => void; children: ReactNode };
 
+/** `children` are the buttons that lead on. The samples have no `extras`, and need no way back. */
+export function ImportResult({ report, extras, onRestore, children }: Props) {
+  const { totals } = report;
+  const warning = keyWarning(useQuery(settingsQuery).data?.model);
+  const taken = extras?.taken.join("; ");
   return (
-    <section className="card stack" data-testid="import-result">
-      <h2 className="with-icon import-headline" data-clean={totals.issues === 0}>
-        {totals.issues === 0 ? <CircleCheck /> : <TriangleAlert />} {headline(report)}
-      </h2>
-      <dl className="figures">
-        {Object.entries(figures).map(([label, figure]) => (
-          <div key={label}>
-            <dt className="hint">{label}</dt>
-            <dd>{count(figure)}</dd>
-          </div>
-        ))}
-      </dl>
-      {issues.length > 0 && <Issues issues={issues} />}
-      {remarks.length > 0 && (
-        <Fold summary={plural(remarks.length, "harmless remark")}>
-          <Issues issues={remarks} />
-        </Fold>
-      )}
-      <div className="buttons">
-        <span className="hint">Nothing in the source was changed.</span>
-        {children}
-      </div>
-    </section>
-  );
-}
-
-const place = ({ file, line }: Issue) => (line ? `${file}, line ${line}` : file);
-
-function Issues({ issues }: { issues: Issue[] }) {
-  const text = issues.map((issue) => `${place(issue)}: ${issue.message}`).join("\n");
-  return (
-    <div className="issues">
-      <ul className="selectable">
-        {issues.slice(0, MOST_LISTED).map((issue, index) => (
-          // biome-ignore lint/suspicious/noArrayIndexKey: a report never changes
-          <li key={index}>
-            {issue.message}
-            <code className="hint">{place(issue)}</code>
-          </li>
-        ))}
-        {issues.length > MOST_LISTED && (
-          <li>And {count(issues.length - MOST_LISTED)} more. Copy the list for all.</li>
+    <Stage
+      data-testid="import-result"
+      stages={IMPORT_STAGES}
+      at="Report"
+      title={headline(totals)}
+      clean={totals.issues === 0}
+      buttons={children}
+    >
+      <Figures
+        figures={{
+          "Chats added": totals.importedEntries,
+          Transcripts: totals.importedTranscripts,
+          Records: totals.importedTranscriptEvents,
+          Problems: totals.issues,
+        }}
+      />
+      <ul className="rows">
+        <Row
+          icon={CircleCheck}
+          data-level="ok"
+          data-testid="import-verified"
+          label={`Verified: ${plural(totals.validatedEntries, "chat")} in the store, and ${count(totals.validatedTranscriptEvents)} of ${plural(totals.importedTranscriptEvents, "new record")} read back from disk.`}
+        />
+        {taken && <Row icon={Settings} label="Settings were brought over." hint={taken} />}
+        {extras?.following && (
+          <Row
+            icon={RefreshCw}
+            label="Creel keeps following this folder."
+            hint="You can stop that on the Health page."
+          />
         )}
       </ul>
-      <CopyButton text={text} label="Copy the list" />
-    </div>
+      {extras?.failures.map((failure) => (
+        <Notice key={failure} tone="error">
+          {failure}
+        </Notice>
+      ))}
+      {taken && warning && <Notice tone="warning">{warning.full}</Notice>}
+      <Issues title="Problems, and what was done" report={report} />
+      {extras && (
+        <Part title="The way back">
+          <WaysBack onRestore={onRestore}>
+            <Row
+              icon={ShieldCheck}
+              label="OpenClaw's files are unchanged, so it runs as before."
+              hint={extras.from}
+            />
+          </WaysBack>
+        </Part>
+      )}
+    </Stage>
   );
 }

@@ -1,4 +1,4 @@
-import { show } from "../app/navigation";
+import { backToChat, show } from "../app/navigation";
 import { Page } from "../components/Page";
 import { ImportFlow } from "./ImportFlow";
 import { dismissImport } from "./importJob";
@@ -6,12 +6,12 @@ import { dismissImport } from "./importJob";
 export function ImportScreen() {
   const close = () => {
     dismissImport();
-    show("chat");
+    backToChat();
   };
   return (
     <Page title="Import" onClose={close}>
       <div className="stack" data-testid="wizard">
-        <ImportFlow nextLabel="Done" onNext={close} />
+        <ImportFlow nextLabel="Done" onNext={close} onRestore={() => show("restore")} />
       </div>
     </Page>
   );

@@ -1,12 +1,16 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
+import { CircleCheck } from "lucide-react";
 import { useState } from "react";
 import { call } from "../api/client";
+import type { ActiveModel } from "../api/generated";
 import { rememberSettings, settingsQuery } from "../api/queries";
 import { resume } from "../app/navigation";
 import { Button } from "../components/Button";
 import { Loaded } from "../components/Loaded";
 import { Logo } from "../components/Logo";
 import { Notice } from "../components/Notice";
+import { RestoreFlow } from "../restore/RestoreFlow";
+import { keyOrigin, keyWarning } from "../settings/keySource";
 import { ModelForm } from "../settings/ModelForm";
 import { ImportFlow } from "./ImportFlow";
 
@@ -16,10 +20,15 @@ const STEPS = {
     lead: "Bring your chats, see how full each one is, and keep talking.",
   },
   model: { title: "Connect a model", lead: "Only replies and compaction need one. You can do this later." },
+  restore: {
+    title: "Restore original files",
+    lead: "Undo a migration that moved transcripts into an archive.",
+  },
 };
 
 export function Wizard() {
   const [step, setStep] = useState<keyof typeof STEPS>("history");
+  const back = () => setStep("history");
   const next = () => setStep("model");
   return (
     <main className="page wizard" data-testid="wizard">
@@ -30,13 +39,18 @@ export function Wizard() {
             <h1>{STEPS[step].title}</h1>
             <p className="muted">{STEPS[step].lead}</p>
           </div>
-          <span className="hint">Step {step === "history" ? 1 : 2} of 2</span>
+          <span className="hint">Step {step === "model" ? 2 : 1} of 2</span>
         </header>
-        {step === "history" ? (
-          <ImportFlow nextLabel="Continue" onNext={next} onStartEmpty={next} />
-        ) : (
-          <ModelStep onBack={() => setStep("history")} />
+        {step === "history" && (
+          <ImportFlow
+            nextLabel="Continue"
+            onNext={next}
+            onStartEmpty={next}
+            onRestore={() => setStep("restore")}
+          />
         )}
+        {step === "restore" && <RestoreFlow onLeave={back} />}
+        {step === "model" && <ModelStep onBack={back} />}
       </div>
     </main>
   );
@@ -55,7 +69,8 @@ function ModelStep({ onBack }: { onBack: () => void }) {
     <Loaded result={settings}>
       {({ model }) => (
         <>
-          <div className="card">
+          <div className="card stack">
+            {model && <Connected model={model} />}
             <ModelForm active={model} onConnected={() => finish.mutate()} />
           </div>
           {finish.error && <Notice tone="error">{finish.error.message}</Notice>}
@@ -64,15 +79,32 @@ function ModelStep({ onBack }: { onBack: () => void }) {
               Back
             </Button>
             <Button
+              variant={usable(model) ? "primary" : "plain"}
               data-testid="wizard-skip-model"
               disabled={finish.isPending}
               onClick={() => finish.mutate()}
             >
-              {model ? "Keep this model" : "Skip for now"}
+              {usable(model) ? "Keep this model" : "Skip for now"}
             </Button>
           </div>
         </>
       )}
     </Loaded>
+  );
+}
+
+const usable = (model: ActiveModel | null) => model !== null && model.keySource !== "missing";
+
+function Connected({ model }: { model: ActiveModel }) {
+  const warning = keyWarning(model);
+  return (
+    <div className="stack-tight" data-testid="model-connected">
+      {usable(model) && (
+        <Notice tone="info" icon={CircleCheck}>
+          <strong>Connected:</strong> {model.id} ({keyOrigin(model)}).
+        </Notice>
+      )}
+      {warning && <Notice tone="warning">{warning.full}</Notice>}
+    </div>
   );
 }

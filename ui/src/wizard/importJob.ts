@@ -2,11 +2,13 @@ import { asError, call, failedWith } from "../api/client";
 import { refetchSessions } from "../api/events";
 import type { GatewayEvent, ImportProgress, Report } from "../api/generated";
 import { createStore } from "../lib/store";
+import { applyExtras, type Extras, makePlan, type Plan } from "./plan";
 
 export type ImportJob =
-  | { phase: "idle" | "running" | "cancelled" }
+  | { phase: "idle" | "previewing" | "running" }
   | { phase: "failed"; error: Error }
-  | { phase: "done"; report: Report };
+  | { phase: "previewed"; plan: Plan; stoppedBy?: Error }
+  | { phase: "done"; report: Report; extras?: Extras };
 
 /** Outside any screen, so that an import goes on while chats are read. */
 export const importJob = createStore<ImportJob>({ phase: "idle" });
@@ -22,7 +24,7 @@ let forgetting: ReturnType<typeof setTimeout> | undefined;
 export function trackImport(message: GatewayEvent) {
   if (message.event !== "import.progress") return;
   clearTimeout(forgetting);
-  const ours = importJob.get().phase === "running";
+  const ours = isBusy();
   importProgress.set(message.payload.stage === "done" && !ours ? null : message.payload);
   if (!ours) forgetting = setTimeout(() => importProgress.set(null), FORGET_AFTER_MS);
 }
@@ -31,23 +33,41 @@ export function importFraction({ doneBytes, totalBytes }: ImportProgress): numbe
   return totalBytes > 0 ? Math.min(1, doneBytes / totalBytes) : 0;
 }
 
-async function runJob(request: () => Promise<Report>) {
-  if (importJob.get().phase === "running") return;
-  importJob.set({ phase: "running" });
-  try {
-    importJob.set({ phase: "done", report: await request() });
-  } catch (error) {
-    importJob.set(
-      failedWith(error, "CANCELLED") ? { phase: "cancelled" } : { phase: "failed", error: asError(error) },
-    );
-  }
+function isBusy(): boolean {
+  return ["previewing", "running"].includes(importJob.get().phase);
+}
+
+const giveUp = (error: Error): ImportJob =>
+  failedWith(error, "CANCELLED") ? { phase: "idle" } : { phase: "failed", error };
+
+async function runJob(phase: "previewing" | "running", work: () => Promise<ImportJob>, stopped = giveUp) {
+  if (isBusy()) return;
+  importJob.set({ phase });
+  importJob.set(await work().catch((error) => stopped(asError(error))));
   importProgress.set(null);
   refetchSessions();
 }
 
-export const importFolder = (from: string) => runJob(() => call("import.run", { from }));
-export const importSamples = () => runJob(() => call("import.samples", {}));
+export const previewFolder = (from: string) =>
+  runJob("previewing", async () => ({ phase: "previewed", plan: await makePlan(from) }));
+
+export const importSamples = () =>
+  runJob("running", async () => ({ phase: "done", report: await call("import.samples", {}) }));
+
+/** An import that stops returns to its preview, with the choices kept, so that one click finishes it. */
+export function importPlan(plan: Plan) {
+  const work = async (): Promise<ImportJob> => {
+    const report = await call("import.run", { from: plan.source.path });
+    return { phase: "done", report, extras: await applyExtras(plan) };
+  };
+  return runJob("running", work, (stoppedBy) => ({ phase: "previewed", plan, stoppedBy }));
+}
+
+export function revisePlan(choices: Partial<Pick<Plan, "ticked" | "follow">>) {
+  const job = importJob.get();
+  if (job.phase === "previewed") importJob.set({ ...job, plan: { ...job.plan, ...choices } });
+}
 
 export function dismissImport() {
-  if (importJob.get().phase !== "running") importJob.set({ phase: "idle" });
+  if (!isBusy()) importJob.set({ phase: "idle" });
 }
