@@ -38,9 +38,9 @@ test("in the smallest window: upkeep, a backup, its restore, and the undoing of 
   await app.see(id("message"), "In the hall.");
   await desktop.resizeWindow(800, 600);
   await expect.poll(() => app.evaluate("return innerWidth;")).toBe(800);
-  await app.screenshot("small-chat-dark");
   await app.click(id("open-health"));
   await app.scrollTo(id("store"), "1 chat");
+  await app.screenshot("health-small-dark");
   await app.click(id("rebuild"));
   await app.scrollTo(".notice", "The index was rebuilt.");
   await app.click(id("vacuum"));

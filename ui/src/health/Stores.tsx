@@ -45,7 +45,7 @@ export function Stores() {
   });
   return (
     <Section title="Stores">
-      {stores?.length === 0 && <p className="muted">No store is open.</p>}
+      {stores?.length === 0 && <p className="muted">No store exists yet, or none can be opened.</p>}
       {stores && stores.length > 0 && (
         <ul className="rows">
           {stores.map((store) => (

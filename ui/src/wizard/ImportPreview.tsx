@@ -53,7 +53,7 @@ export function ImportPreview({ plan, stoppedBy }: { plan: Plan; stoppedBy?: Err
       <ul className="rows" aria-label="What happens to which files">
         <Row
           icon={ShieldCheck}
-          label={`${source.path} is only read. Nothing in it is changed, moved or deleted.`}
+          label={`${source.path} is only read. Nothing in it changes.`}
           hint={describeSource(source)}
         />
         <Row
