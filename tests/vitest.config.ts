@@ -1,6 +1,6 @@
 import { defineConfig } from "vitest/config";
 
-const suites = ["cli", "socket", "window", ...(process.env.CREEL_SHARED_DIR ? ["outside"] : [])];
+const suites = ["cli", "socket", "doctor", "window", ...(process.env.CREEL_SHARED_DIR ? ["outside"] : [])];
 
 export default defineConfig({
   test: {

@@ -78,6 +78,7 @@ need_test_tools() {
         "xorg-x11-server-Xvfb /usr/bin/WebKitWebDriver dbus-daemon wmctrl openbox mesa-dri-drivers" \
         "xorg-server-xvfb webkitgtk-6.0 dbus wmctrl openbox ttf-dejavu"
   fi
+  need_fixture_tools
   need_node_packages tests
 }
 
@@ -85,9 +86,42 @@ need_linters() {
   { cargo fmt --version && cargo clippy --version; } >/dev/null 2>&1 || rustup component add rustfmt clippy
 }
 
+# What the doctor's tests write databases with, and on Linux what they cut processes off with.
 need_fixture_tools() {
   { have zstd && have python3; } ||
     install_packages "zstd and Python" "zstd python3" "zstd python3" "zstd python"
+  if on_linux; then
+    { have strace && have unshare && have mount && have ip; } ||
+      install_packages "strace, unshare and ip" \
+        "strace util-linux mount iproute2" "strace util-linux iproute" "strace util-linux iproute2"
+  fi
+}
+
+# need_npm_package FOLDER NAME VERSION. No install script runs, and a broken-off install leaves no FOLDER.
+need_npm_package() {
+  [ ! -d "$1/node_modules/$2" ] || return 0
+  say "Installing $2 $3 in $1"
+  rm -rf "$1.partial"
+  mkdir -p "$1.partial"
+  npm install --prefix "$1.partial" --ignore-scripts --no-audit --no-fund --loglevel=error "$2@$3"
+  rm -rf "$1"
+  mv "$1.partial" "$1"
+}
+
+# Two releases of OpenClaw, and a Node that both run on.
+need_openclaw() {
+  local version node
+  CREEL_OPENCLAW_DIR=${CREEL_OPENCLAW_DIR:-$(binaries_dir openclaw)}
+  for version in 2026.6.11 2026.9.6; do
+    need_npm_package "$CREEL_OPENCLAW_DIR/$version" openclaw "$version"
+  done
+  if [ -z "${CREEL_OPENCLAW_NODE:-}" ]; then
+    # The `node` package does nothing but fetch this one, from an install script.
+    node=node-linux-$(node -p process.arch)
+    need_npm_package "$CREEL_OPENCLAW_DIR/node" "$node" 24.23.0
+    CREEL_OPENCLAW_NODE=$CREEL_OPENCLAW_DIR/node/node_modules/$node/bin/node
+  fi
+  export CREEL_OPENCLAW_DIR CREEL_OPENCLAW_NODE
 }
 
 # Where cargo puts the binaries of a profile; the user may have moved the target directory.

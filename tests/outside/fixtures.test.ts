@@ -1,4 +1,3 @@
-import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { fingerprint } from "../support/files";
@@ -6,7 +5,7 @@ import { startGateway } from "../support/gateway";
 import { textOf } from "../support/messages";
 import type { History, Report } from "../support/protocol";
 import { Sandbox } from "../support/sandbox";
-import { shared } from "./data";
+import { unpack } from "./data";
 
 type Line = { role: string; text: string };
 type Expected = {
@@ -33,15 +32,8 @@ test.each(["2026.6.11", "2026.7.2-beta.2", "2026.7.2-beta.2-migrated", "2026.9.6
   "a state written by OpenClaw %s imports whole, unchanged and once",
   async (name) => {
     const sandbox = new Sandbox();
-    execFileSync("tar", [
-      "--zstd",
-      "-xf",
-      shared("fixtures", `openclaw-${name}.tar.zst`),
-      "-C",
-      sandbox.home,
-    ]);
+    const source = unpack(name, sandbox.home);
     const expected: Expected = JSON.parse(readFileSync(sandbox.path("expected.json"), "utf8"));
-    const source = sandbox.path("state");
     const before = fingerprint(source);
 
     const first = await sandbox.json<Report>("import", "--from", source);

@@ -82,6 +82,17 @@ export class Client {
     return this.#whileOpen(`a ${name} event`, () => this.events(name).find(matches));
   }
 
+  /** Acts the moment an event arrives, for a test that must catch the gateway in the middle of something. */
+  when<N extends keyof Payloads>(name: N, matches: (payload: Payloads[N]) => boolean, act: () => void): void {
+    const listener = (data: WebSocket.RawData) => {
+      const frame = JSON.parse(data.toString());
+      if (frame.event !== name || !matches(frame.payload)) return;
+      this.#socket.off("message", listener);
+      act();
+    };
+    this.#socket.on("message", listener);
+  }
+
   async send(sessionKey: string, message: string): Promise<string> {
     return (await this.call("chat.send", { sessionKey, message, idempotencyKey: randomUUID() })).runId;
   }

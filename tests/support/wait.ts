@@ -5,8 +5,12 @@ const PATIENCE_MS = 60_000;
 type Nothing = undefined | null | false;
 
 /** Polls until `probe` gives something. An error from `probe` ends the wait at once. */
-export async function until<T>(what: string, probe: () => T | Nothing | Promise<T | Nothing>): Promise<T> {
-  const deadline = Date.now() + PATIENCE_MS;
+export async function until<T>(
+  what: string,
+  probe: () => T | Nothing | Promise<T | Nothing>,
+  patienceMs = PATIENCE_MS,
+): Promise<T> {
+  const deadline = Date.now() + patienceMs;
   for (;;) {
     const found = await probe();
     if (found !== undefined && found !== null && found !== false) return found;
