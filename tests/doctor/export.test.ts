@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { FERRY, FIG, GARDEN, issuesOf, Patient, threeChats, WORK } from "../support/doctor";
@@ -137,4 +137,11 @@ test("one chat is written as Markdown, over nothing", async () => {
   expect(await creel.failure("export", "--markdown", "--to", file, MAIN)).toContain(file);
   expect(readFileSync(file, "utf8")).toBe(text);
   expect(await creel.failure("export", "--markdown", "--to", creel.path("all"))).toContain("one");
+});
+
+test("a folder of the user's beside the export is left alone, whatever its name", async () => {
+  const { creel, to } = await setUp();
+  const notes = put(join(to, ".staging-site/notes.txt"), "Mine.");
+  await creel.text("export", "--markdown", "--to", to, MAIN);
+  expect(existsSync(notes)).toBe(true);
 });

@@ -1,11 +1,12 @@
-import { mkdirSync } from "node:fs";
+import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { ALL, bulkyChats, type Chats, issuesOf, Patient, restored, threeChats } from "../support/doctor";
 import { fingerprint } from "../support/files";
 import { startGateway } from "../support/gateway";
 import { type Moment, onLinux, runOnFullDisk, runUntilKilled, runWithReadOnly } from "../support/mishaps";
-import type { Report } from "../support/protocol";
+import type { Backup, Report } from "../support/protocol";
+import { put } from "../support/records";
 
 const IMPORT = ["doctor", "--session-sqlite", "import", ALL];
 const RESTORE = ["doctor", "--session-sqlite", "restore", ALL];
@@ -167,5 +168,42 @@ describe.runIf(onLinux)("a read-only folder", () => {
     const { state, chats } = threeChats(creel.path("openclaw"));
     expect((await runWithReadOnly(creel, state.dir, "import", "--from", state.dir)).status).toBe(0);
     expect(await creel.chats()).toEqual(chats);
+  });
+});
+
+describe.runIf(onLinux).each(["a salvage", "the restore of a backup"])("%s can be run again", (job) => {
+  async function setUpJob() {
+    const creel = new Patient();
+    const chats = bulkyChats(creel.path("openclaw"), 3, 10, 10_000);
+    await creel.copy(creel.path("openclaw"));
+    const { path } = await creel.json<Backup>("backup", "create");
+    await creel.migrate("compact");
+    if (job === "a salvage") put(creel.storePath(), readFileSync(creel.storePath()).fill(0x55, 0, 100));
+    else await creel.text("import", "--samples");
+    return { creel, chats, args: job === "a salvage" ? ["doctor", "--fix"] : ["backup", "restore", path] };
+  }
+
+  test.each(["rename", "unlink", "fsync"])("after kill -9 at each %s", async (calls) => {
+    for (let nth = 1, status: unknown = "SIGKILL"; status === "SIGKILL"; nth++) {
+      const { creel, chats, args } = await setUpJob();
+      ({ status } = await runUntilKilled(creel, { calls: `^${calls}`, nth, paths: [] }, ...args));
+      if (nth === 1) expect(status).toBe("SIGKILL");
+      await creel.text(...args);
+      const now = await creel.chats();
+      expect(
+        Object.keys(now)
+          .filter((key) => key.startsWith("agent:main:"))
+          .sort(),
+        `call ${nth}`,
+      ).toEqual(Object.keys(chats));
+      expect(now, `call ${nth}`).toMatchObject(chats);
+    }
+  });
+
+  test.each([0, 100, 300])("after a disk with %i KiB left", async (free) => {
+    const { creel, chats, args } = await setUpJob();
+    await runOnFullDisk(creel, creel.stateDir, free, ...args);
+    await creel.text(...args);
+    expect(await creel.chats()).toMatchObject(chats);
   });
 });

@@ -146,3 +146,11 @@ test("an unknown run and an unreadable manifest are named", async () => {
   put(manifestPath, "{");
   expect((await creel.run("doctor", "--session-sqlite", "restore", ALL)).stdout).toContain(manifestPath);
 });
+
+test("importing one agent again does not make the next start import another that was restored", async () => {
+  const { creel, main } = await imported();
+  await creel.migrate("restore", ALL);
+  await creel.migrate("import", "--session-sqlite-agent", "work");
+  await (await startGateway(creel)).client.call("doctor.check", {});
+  expect(existsSync(main.file)).toBe(true);
+});
