@@ -22,14 +22,9 @@ pub async fn call(
 
 /// `None` when the user cancels.
 #[tauri::command]
-pub async fn pick_folder(window: WebviewWindow) -> Option<String> {
+pub async fn pick_folder(window: WebviewWindow, title: String) -> Option<String> {
     let (reply, picked) = oneshot::channel();
-    window
-        .dialog()
-        .file()
-        .set_parent(&window)
-        .set_title("Choose OpenClaw's folder")
-        .pick_folder(|folder| drop(reply.send(folder)));
+    window.dialog().file().set_parent(&window).set_title(title).pick_folder(|folder| drop(reply.send(folder)));
     Some(picked.await.ok()??.to_string())
 }
 

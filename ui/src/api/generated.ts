@@ -8,7 +8,9 @@ runId?: string, };
 
 export type Aborted = { ok: boolean, aborted: boolean, runIds: Array<string>, };
 
-export type ActiveModel = { provider: string, id: string, baseUrl: string, contextWindow: number, contextWindowKnown: boolean, keySource: KeySource, keyVariable?: string, compactsAt: number, keepsRecent: number, };
+export type ActiveModel = { provider: string, id: string, api: string, baseUrl: string, contextWindow: number, contextWindowKnown: boolean, keySource: KeySource, keyVariable?: string, compactsAt: number, keepsRecent: number, };
+
+export type AgentEvent = { runId: string, sessionKey: string, seq: number, stream: string, data: ToolEvent, };
 
 export type AgentInfo = { id: string, };
 
@@ -19,7 +21,23 @@ export type AgentList = { defaultId: string, mainKey: string, scope: string, age
  */
 export type ApiError = { code: ErrorCode, message: string, details?: ErrorDetails, };
 
+/**
+ * A shell command that waits for the owner.
+ */
+export type Approval = { id: string, request: ApprovalRequest, createdAtMs: number, expiresAtMs: number, };
+
+export type ApprovalRequest = { command: string, cwd: string, sessionKey: string, runId: string, };
+
 export type Archived = boolean | Every;
+
+/**
+ * A PNG, JPEG, GIF or WebP picture.
+ */
+export type Attachment = { mimeType: string,
+/**
+ * Base64, or a `data:` address.
+ */
+content: string, };
 
 export type Backup = { path: string, createdAt: number, agents: Array<string>, sessions: number, bytes: number, };
 
@@ -48,9 +66,13 @@ export type Backups = { backups: Array<Backup>, };
  */
 export type Cause = "NO_MODEL" | "AUTH_TOKEN_MISMATCH" | "PROTOCOL_MISMATCH" | "CANCELLED";
 
-export type ChatEvent = { runId: string, sessionKey: string, agentId: string, seq: number, state: ChatState, deltaText?: string,
+export type ChatEvent = { runId: string, sessionKey: string, agentId: string, seq: number, state: ChatState,
 /**
- * The whole reply so far.
+ * On a delta: which reply of the run it belongs to. Each round of tool calls starts another.
+ */
+step?: number, deltaText?: string,
+/**
+ * The whole reply so far. A silent turn ends without one.
  */
 message?: JsonValue, stopReason?: string, errorMessage?: string, };
 
@@ -82,6 +104,14 @@ export type Cleanup = { stores: Array<StoreCleanup>, };
 
 export type CleanupParams = { agent?: string, allAgents?: boolean, dryRun?: boolean, };
 
+export type CommandInfo = {
+/**
+ * Without its slash.
+ */
+name: string, arguments: string, description: string, };
+
+export type CommandList = { commands: Array<CommandInfo>, };
+
 export type CompactParams = { key: string, instructions?: string,
 /**
  * Keeps the newest messages word for word. If absent, only when `keepRecentTokens` is set.
@@ -94,27 +124,37 @@ export type CompactionResult = { summary: string,
 /**
  * The compaction's own id when it keeps no earlier message.
  */
-firstKeptEntryId: string, tokensBefore: number, tokensAfter: number, };
-
-export type CompactionSettings = { enabled: boolean, reserveTokens: number, reserveTokensFloor: number, keepRecentTokens: number, };
-
-export type CompactionUpdate = { enabled?: boolean, reserveTokens?: number, reserveTokensFloor?: number, keepRecentTokens?: number, };
+firstKeptEntryId: string, tokensBefore: number, tokensAfter: number,
+/**
+ * Why the checkpoint was made without a model, if it was.
+ */
+withoutModel?: string, };
 
 export type Conflict = { sourcePath: string, archivePath: string, reason: string, };
 
-export type ConnectParams = { baseUrl: string,
-/**
- * As in `models.probe`.
- */
-apiKey?: string, model: string,
+export type ConnectParams = { model: string,
 /**
  * What the server says if absent.
  */
-contextWindow?: number, };
+contextWindow?: number,
+/**
+ * Adds it to the end of the fallbacks instead of making it the default.
+ */
+asFallback?: boolean, baseUrl: string,
+/**
+ * `openai-completions` if absent; or `openai-responses`, `anthropic-messages`, `google-generative-ai`.
+ */
+api?: string,
+/**
+ * The key, or `${NAME}` for an environment variable. If absent, the key saved for this address.
+ */
+apiKey?: string, };
 
 export type CreateParams = { key?: string, agentId?: string, label?: string, };
 
 export type Created = { ok: boolean, key: string, sessionId: string, entry: JsonValue, };
+
+export type Decision = "allow-once" | "deny";
 
 export type Described = { session: SessionRow | null, };
 
@@ -150,6 +190,8 @@ keys?: Array<string>, markdown?: boolean, };
 
 export type Exported = { to: string, sessions: Array<string>, files: Array<string>, bytes: number, };
 
+export type FieldKind = "switch" | "number" | "text" | "size" | "list" | "choice";
+
 export type Finding = {
 /**
  * `store`, `index`, `space`, `legacy`, `migration`, `settings`, `model`, `engine` or `follow`.
@@ -182,7 +224,7 @@ era: string,
  */
 version: string | null, agents: Array<string>, sessions: number, bytes: number, running: boolean, };
 
-export type GatewayEvent = { "event": "chat", "payload": ChatEvent } | { "event": "sessions.changed", "payload": SessionsChanged } | { "event": "session.operation", "payload": SessionOperation } | { "event": "import.progress", "payload": ImportProgress } | { "event": "settings.changed", "payload": Empty };
+export type GatewayEvent = { "event": "chat", "payload": ChatEvent } | { "event": "agent", "payload": AgentEvent } | { "event": "exec.approval.requested", "payload": Approval } | { "event": "exec.approval.resolved", "payload": ResolveParams } | { "event": "sessions.changed", "payload": SessionsChanged } | { "event": "session.operation", "payload": SessionOperation } | { "event": "import.progress", "payload": ImportProgress } | { "event": "settings.changed", "payload": Empty };
 
 export type GatewayInfo = { mode: string, url: string | null,
 /**
@@ -204,7 +246,11 @@ sessionInfo: SessionRow | null,
 /**
  * Older rows exist.
  */
-hasMore: boolean, hasNewer: boolean, nextOffset: number | null, totalMessages: number, whereabouts: Whereabouts, inFlightRun: InFlightRun | null,
+hasMore: boolean, hasNewer: boolean, nextOffset: number | null, totalMessages: number, whereabouts: Whereabouts,
+/**
+ * The model owes a reply, so `chat.retry` is possible once no run is in flight.
+ */
+unanswered: boolean, inFlightRun: InFlightRun | null,
 /**
  * Sent while a reply was running. Each joins the history when its turn starts.
  */
@@ -212,7 +258,8 @@ queued: Array<QueuedMessage>, };
 
 /**
  * A stored message as it arrived, so any field but `role` and `__openclaw` may be absent or odd.
- * A reply that Creel stored has `__creel.runId`.
+ * A reply that Creel stored has `__creel.runId` and `__creel.step`. A notice of the gateway's has
+ * the role `custom` and the `customType` `creel-notice`.
  */
 export type HistoryMessage = { role: string, __openclaw: MessageMeta, [field: string]: unknown };
 
@@ -243,7 +290,11 @@ export type ImportProgress = { stage: ImportStage, doneBytes: number, totalBytes
 
 export type ImportStage = "reading" | "verifying" | "archiving" | "done";
 
-export type InFlightRun = { runId: string, text: string, compacting: boolean, };
+export type InFlightRun = { runId: string,
+/**
+ * Which reply of the run `text` belongs to.
+ */
+step: number, text: string, compacting: boolean, };
 
 export type Issue = { code: string,
 /**
@@ -290,7 +341,11 @@ seq: number, recordTimestampMs: number,
 /**
  * On a marker row: `compaction`, `reset` or `branch_summary`.
  */
-kind?: string, summary?: string, tokensBefore?: number, tokensAfter?: number, };
+kind?: string, summary?: string, tokensBefore?: number, tokensAfter?: number,
+/**
+ * Why the checkpoint was made without a model, if it was.
+ */
+withoutModel?: string, };
 
 export type MigrationRun = { runId: string, manifestPath: string, };
 
@@ -315,11 +370,28 @@ inOpenClaw: boolean, };
 
 export type OperationPhase = "start" | "progress" | "end";
 
+/**
+ * A chat's own settings. `default` takes one back to its agent's.
+ */
+export type PatchParams = { key: string,
+/**
+ * As `provider/model`.
+ */
+model?: string, thinkingLevel?: string, verboseLevel?: string, };
+
 export type ProbeParams = { baseUrl: string,
+/**
+ * `openai-completions` if absent; or `openai-responses`, `anthropic-messages`, `google-generative-ai`.
+ */
+api?: string,
 /**
  * The key, or `${NAME}` for an environment variable. If absent, the key saved for this address.
  */
 apiKey?: string, };
+
+export type ProfileInfo = { id: string, provider: string, keySource: KeySource, };
+
+export type ProfileParams = { id: string, };
 
 export type QueuedMessage = { runId: string, text: string, };
 
@@ -334,6 +406,8 @@ issueReport?: boolean, agent?: string, allAgents?: boolean,
 store?: string, };
 
 export type Report = { mode: string, targets: Array<TargetReport>, totals: Totals, migrationRun?: MigrationRun, issueReportPath?: string, };
+
+export type ResolveParams = { id: string, decision: Decision, };
 
 export type RestoreParams = {
 /**
@@ -400,6 +474,12 @@ export type Salvaged = { sessions: number, events: number,
  */
 lostEvents: number, };
 
+export type SaveProfileParams = { provider: string, name: string,
+/**
+ * The key, or `${NAME}` for an environment variable.
+ */
+apiKey: string, };
+
 /**
  * The default agent if all are absent.
  */
@@ -429,7 +509,7 @@ export type SendParams = { sessionKey: string, message: string,
 /**
  * Becomes the run id. A repeat stores nothing.
  */
-idempotencyKey?: string, };
+idempotencyKey?: string, attachments?: Array<Attachment>, };
 
 export type ServedModel = { id: string, contextWindow?: number, };
 
@@ -452,7 +532,7 @@ export type SessionRow = { key: string, sessionId: string, agentId: string, kind
 /**
  * The label, else the display name, else the chat's first words. Never empty.
  */
-title: string, label?: string, displayName?: string, channel?: string, lastMessagePreview?: string, updatedAt: number, ageMs: number, archived: boolean, pinned: boolean, hasActiveRun: boolean, modelProvider?: string, model?: string,
+title: string, label?: string, displayName?: string, channel?: string, lastMessagePreview?: string, updatedAt: number, ageMs: number, archived: boolean, pinned: boolean, hasActiveRun: boolean, modelProvider?: string, model?: string, thinkingLevel: string, verboseLevel: string,
 /**
  * The context in use.
  */
@@ -481,6 +561,20 @@ export type SessionsStatus = { count: number, defaults: SessionDefaults, recent:
  */
 fullest: SessionRow | null, };
 
+export type SetParams = { key: string,
+/**
+ * Null takes it back to its default.
+ */
+value: JsonValue, };
+
+export type SettingField = { key: string, group: string, label: string, help: string, kind: FieldKind, choices: Array<string>, value: JsonValue, default: JsonValue,
+/**
+ * For the default model, such as "compacts at 108,000 of 128,000".
+ */
+effect: string | null, };
+
+export type SettingsForm = { fields: Array<SettingField>, };
+
 export type SettingsGroup = { id: SettingsGroupId, title: string,
 /**
  * One `key: value` a line. API keys are never shown.
@@ -495,9 +589,13 @@ export type SettingsGroupId = "providers" | "agents" | "session" | "diskBudget" 
 
 export type SettingsOffer = { groups: Array<SettingsGroup>, };
 
-export type SettingsUpdate = { compaction?: CompactionUpdate, setupDone?: boolean, };
+export type SettingsUpdate = { setupDone: boolean, };
 
-export type SettingsView = { path: string, model: ActiveModel | null, compaction: CompactionSettings, compactionDefaults: CompactionSettings,
+export type SettingsView = { path: string, model: ActiveModel | null,
+/**
+ * Spare keys.
+ */
+profiles: Array<ProfileInfo>,
 /**
  * Why the file or its model cannot be used. The last good settings still apply.
  */
@@ -548,6 +646,10 @@ issues: Array<Issue>,
  */
 remarks: Array<Issue>, unreferencedJsonlFiles: Array<string>, archivedTranscriptFiles: Array<string>, archivedUnreferencedJsonlFiles: Array<string>, restore?: RestoreReport, compact?: Vacuumed, salvage?: Salvage, };
 
+export type ToolEvent = { phase: ToolPhase, name: string, toolCallId: string, args?: JsonValue, isError?: boolean, };
+
+export type ToolPhase = "start" | "result";
+
 export type Totals = { targets: number, legacyEntries: number, sqliteEntries: number, importedEntries: number, updatedEntries: number, importedTranscripts: number, importedTranscriptEvents: number, validatedEntries: number, validatedTranscriptEvents: number, issues: number, unreferencedJsonlFiles: number, archivedTranscriptFiles: number, archivedUnreferencedJsonlFiles: number, };
 
 export type Vacuumed = { before: Sizes, after: Sizes, reclaimedBytes: number, };
@@ -565,6 +667,7 @@ export type Methods = {
   "sessions.subscribe": { params: Empty; result: Subscribed };
   "sessions.describe": { params: KeyParams; result: Described };
   "sessions.create": { params: CreateParams; result: Created };
+  "sessions.patch": { params: PatchParams; result: Described };
   "sessions.search": { params: SearchParams; result: SearchResults };
   "sessions.compact": { params: CompactParams; result: Compacted };
   "sessions.cleanup": { params: CleanupParams; result: Cleanup };
@@ -572,6 +675,9 @@ export type Methods = {
   "chat.send": { params: SendParams; result: RunStarted };
   "chat.retry": { params: SessionKeyParams; result: RunStarted };
   "chat.abort": { params: AbortParams; result: Aborted };
+  "commands.list": { params: Empty; result: CommandList };
+  "exec.approval.list": { params: Empty; result: Array<Approval> };
+  "exec.approval.resolve": { params: ResolveParams; result: Done };
   "import.detect": { params: DetectParams; result: Detected };
   "import.run": { params: ImportParams; result: Report };
   "import.inPlace": { params: ScopeParams; result: Report };
@@ -597,6 +703,10 @@ export type Methods = {
   "models.discover": { params: Empty; result: Discovered };
   "models.probe": { params: ProbeParams; result: ModelServer };
   "models.connect": { params: ConnectParams; result: SettingsView };
+  "auth.save": { params: SaveProfileParams; result: SettingsView };
+  "auth.remove": { params: ProfileParams; result: SettingsView };
+  "settings.fields": { params: Empty; result: SettingsForm };
+  "settings.set": { params: SetParams; result: SettingsForm };
   "settings.get": { params: Empty; result: SettingsView };
   "settings.update": { params: SettingsUpdate; result: SettingsView };
 };

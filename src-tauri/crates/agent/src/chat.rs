@@ -1,17 +1,21 @@
+use std::path::Path;
 use std::sync::Arc;
 
-use creel_context::{Budget, ContextEngine, Conversation};
-use creel_models::{Delta, Model, ModelError};
-use creel_session::{Clock, SessionKey, tokens};
-use creel_store::{Row, Store, StoreError};
+use async_trait::async_trait;
+use creel_config::Settings;
+use creel_context::{Budget, ContextEngine, Planner};
+use creel_models::{Model, ModelError, ModelInfo, Window};
+use creel_session::{Clock, Entry, Event, Message, SessionKey, new_id};
+use creel_store::{Row, Store, StoreError, Writer};
+use parking_lot::Mutex;
+use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-/// It holds no date or other changing text, so that providers' caches hit.
-pub(crate) const SYSTEM_PROMPT: &str = include_str!("system_prompt.md").trim_ascii_end();
-/// Marks the replies whose usage was counted for one of Creel's own requests.
+use crate::draft::Draft;
+use crate::tools::Workspace;
+
+/// Where Creel keeps its own fields, in a reply and in an entry.
 pub(crate) const OWN_FIELD: &str = "__creel";
-/// More than any summariser is given, and little enough to hold in memory.
-const MIN_LOADED_TOKENS: u64 = 1_000_000;
 
 #[derive(Debug, thiserror::Error)]
 pub enum AgentError {
@@ -19,10 +23,19 @@ pub enum AgentError {
     Store(#[from] StoreError),
     #[error(transparent)]
     Model(#[from] ModelError),
+    /// Why a model cannot be opened.
+    #[error("{0}")]
+    NoModel(String),
     #[error("There is no chat with the key {0}. `creel sessions` lists the keys.")]
     NoSession(SessionKey),
     #[error("The model answered with nothing. Retry, or choose another model.")]
     EmptyReply,
+    #[error(
+        "The message and the system prompt need about {needed} tokens, and the model's window is {window}. Send a shorter message, or raise the model's contextWindow."
+    )]
+    NoRoom { needed: u64, window: u64 },
+    #[error("The model made {0} rounds of tool calls without finishing. Retry to let it go on.")]
+    TooManySteps(u32),
     #[error("Stopped before it finished.")]
     Cancelled,
 }
@@ -30,65 +43,147 @@ pub enum AgentError {
 pub enum CompactionStage<'a> {
     Started,
     Step { step: usize, steps: usize },
-    Ended(Result<&'a Row, &'a AgentError>),
+    Ended(Option<&'a AgentError>),
 }
 
-/// Hears what happens during a run.
-pub trait Observer: Send + Sync {
-    fn delta(&self, delta: Delta);
+pub enum ToolStage<'a> {
+    Started { arguments: &'a Value },
+    Ended { is_error: bool },
+}
+
+#[derive(Clone, Copy)]
+pub enum Pick<'a> {
+    /// 0 is the chat's own model, and its fallbacks follow.
+    InChain(usize),
+    Named(&'a str),
+}
+
+/// What a run needs from the gateway, and tells it.
+#[async_trait]
+pub trait Host: Send + Sync {
+    /// `None` past the end of the chain.
+    async fn model(&self, pick: Pick<'_>) -> Option<Result<Box<dyn Model>, String>>;
+    /// A refusal has stated a smaller window than the model was thought to have.
+    fn window_learned(&self, model: &ModelInfo, tokens: u64);
+    /// Asks the owner whether a command may run.
+    async fn approve(&self, command: &str, cwd: &Path) -> bool;
+    fn draft_grew(&self);
+    /// Comes before the draft is stored, so that none of it is left unsent.
+    fn draft_finished(&self);
+    fn stored(&self, row: &Row);
+    fn tool(&self, id: &str, name: &str, stage: ToolStage);
     fn compaction(&self, stage: CompactionStage);
+    /// A stored line that every client should show as a message of its own.
+    fn announce(&self, message: Value);
 }
 
 /// Everything that one run on one chat needs. The caller sees to it that runs take turns.
 pub struct Chat<'a> {
     pub store: Arc<Store>,
     pub key: &'a SessionKey,
-    pub model: &'a dyn Model,
+    pub run_id: &'a str,
+    pub settings: &'a Settings,
     pub engine: &'a dyn ContextEngine,
-    pub budget: Budget,
-    pub compacts_automatically: bool,
+    pub workspace: Workspace,
     pub clock: &'a Clock,
     pub cancel: &'a CancellationToken,
-    pub observer: &'a dyn Observer,
+    pub draft: &'a Mutex<Draft>,
+    pub host: &'a dyn Host,
 }
 
-pub(crate) struct Loaded {
-    pub row: Row,
-    pub conversation: Conversation,
-    /// By the estimate alone, with the system prompt.
-    pub estimated: u64,
-    /// The best figure for the next request.
-    pub measured: u64,
+/// A model, and the window that it is known to have.
+pub(crate) struct Seat {
+    pub model: Box<dyn Model>,
+    pub window: Window,
 }
 
 impl Chat<'_> {
-    pub(crate) async fn load(&self) -> Result<Loaded, AgentError> {
-        let (store, key) = (self.store.clone(), self.key.clone());
-        let (model, limit) = (self.model.info().id.clone(), MIN_LOADED_TOKENS.max(2 * self.budget.window));
-        let load = move || {
-            let read = store.read(|reader| {
-                reader.row(&key)?.map(|row| Ok((reader.context(row.transcript, limit)?, row))).transpose()
-            });
-            let (context, row) = read?.ok_or(AgentError::NoSession(key))?;
-
-            // Another program's report includes its own, far larger, system prompt.
-            let last_report = context.events.iter().rfind(|(_, event)| event.reported_tokens().is_some());
-            let is_ours = last_report
-                .is_some_and(|(_, reply)| reply.body()[OWN_FIELD].is_object() && reply.body()["model"] == *model);
-            let events = context.events.into_iter();
-            let (ids, messages) = events.filter_map(|(id, event)| Some((id, event.into_message()?))).unzip();
-            let conversation =
-                Conversation { checkpoint: context.checkpoint, messages, ids, left_out: context.left_out };
-            let estimated = conversation.tokens() + tokens::estimate(SYSTEM_PROMPT);
-            let is_reported = is_ours && row.outline.estimated_tokens < row.outline.tokens;
-            // A server that quietly drops the start of a long prompt reports only what it kept.
-            let measured = if is_reported { row.outline.tokens.max(estimated * 2 / 3) } else { estimated };
-            Ok(Loaded { row, conversation, estimated, measured })
+    pub(crate) async fn seat(&self, pick: Pick<'_>) -> Option<Result<Seat, AgentError>> {
+        let Some(opened) = self.cancel.run_until_cancelled(self.host.model(pick)).await else {
+            return Some(Err(AgentError::Cancelled));
         };
-        tokio::task::spawn_blocking(load).await.map_err(|error| StoreError::Other(error.to_string()))?
+        Some(opened?.map(|model| Seat { window: model.info().window, model }).map_err(AgentError::NoModel))
     }
 
-    pub(crate) fn may_compact(&self) -> bool {
-        self.compacts_automatically && !self.engine.info().owns_compaction
+    pub(crate) fn planner(&self, window: Window) -> Planner<'_> {
+        let settings = &self.settings.agents.defaults.compaction;
+        Planner {
+            settings,
+            budget: Budget::new(settings, window),
+            engine_owns_compaction: self.engine.info().owns_compaction,
+        }
     }
+
+    pub(crate) async fn write(
+        &self,
+        change: impl FnOnce(&Writer, Row) -> Result<Row, StoreError> + Send + 'static,
+    ) -> Result<Row, AgentError> {
+        let key = self.key.clone();
+        let written = self.store.write(move |writer| writer.row(&key)?.map(|row| change(writer, row)).transpose());
+        let row = written.await?.ok_or_else(|| AgentError::NoSession(self.key.clone()))?;
+        self.host.stored(&row);
+        Ok(row)
+    }
+
+    pub async fn update_entry(&self, update: impl FnOnce(&mut Entry) + Send + 'static) -> Result<Row, AgentError> {
+        self.write(|writer, row| writer.update_entry(&row, update)).await
+    }
+
+    pub(crate) async fn append(
+        &self,
+        kind: &str,
+        payload: Value,
+        update: impl FnOnce(&mut Entry) + Send + 'static,
+    ) -> Result<Row, AgentError> {
+        let now = self.clock.now();
+        let event = Event::new(kind, &new_id(), now, payload);
+        self.write(move |writer, row| {
+            let outline = writer.append(row.transcript, event)?;
+            writer.update_entry(&row, |entry| {
+                entry.set("updatedAt", now);
+                entry.set("totalTokens", outline.tokens);
+                update(entry);
+            })
+        })
+        .await
+    }
+
+    pub(crate) async fn append_message(
+        &self,
+        message: &Value,
+        update: impl FnOnce(&mut Entry) + Send + 'static,
+    ) -> Result<Row, AgentError> {
+        let row = self.append("message", json!({"message": message}), update).await?;
+        self.engine.ingest(&Message(message.clone())).await;
+        Ok(row)
+    }
+
+    /// Tells the user something in the history. The model never sees it.
+    pub(crate) async fn notice(&self, text: &str) -> Result<(), AgentError> {
+        let notice =
+            json!({"customType": "creel-notice", "content": text, "display": true, "excludeFromContext": true});
+        self.append("custom_message", notice, |_| {}).await.map(drop)
+    }
+
+    /// Stores a reply of the gateway's own, such as a command's. The model never sees it.
+    pub async fn say(&self, text: &str) -> Result<Value, AgentError> {
+        let message = json!({
+            "role": "assistant",
+            "content": [{"type": "text", "text": text}],
+            "provider": "creel",
+            "model": "gateway-injected",
+            "stopReason": "stop",
+            "timestamp": self.clock.now(),
+            "excludeFromContext": true,
+        });
+        self.append("message", json!({"message": message}), |_| {}).await?;
+        Ok(message)
+    }
+}
+
+/// Sets one of Creel's own fields in an entry.
+pub(crate) fn remember(entry: &mut Entry, name: &str, value: Value) {
+    let mut own = entry.0.get(OWN_FIELD).and_then(Value::as_object).cloned().unwrap_or_default();
+    own.insert(name.into(), value);
+    entry.set(OWN_FIELD, own);
 }

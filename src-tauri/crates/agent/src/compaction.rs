@@ -1,115 +1,175 @@
-use creel_context::{Checkpoint, CompactRequest, Keep};
+//! Carries out the planner's decisions: flush, summarise, commit.
+
+use creel_context::{Checkpoint, CompactRequest, Moment, Plan, Reason, sections};
+use creel_models::{Model, Window};
+use creel_session::text::grouped;
 use creel_session::{Event, new_id};
-use creel_store::Row;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use ts_rs::TS;
 
-use crate::chat::{AgentError, Chat, CompactionStage, Loaded};
-
-#[derive(Clone, Copy, Debug)]
-pub enum Trigger<'a> {
-    Manual {
-        keep_recent: bool,
-        instructions: Option<&'a str>,
-    },
-    Threshold,
-    /// The provider refused the request as too large, whatever the meter says.
-    Overflow,
-}
+use crate::chat::{AgentError, Chat, CompactionStage, Pick, Seat};
+use crate::load::Loaded;
+use crate::turn::Answered;
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
 pub struct CompactionResult {
     pub summary: String,
     /// The compaction's own id when it keeps no earlier message.
     pub first_kept_entry_id: String,
     pub tokens_before: u64,
     pub tokens_after: u64,
+    /// Why the checkpoint was made without a model, if it was.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub without_model: Option<String>,
+}
+
+struct Job<'a> {
+    loaded: &'a Loaded,
+    window: Window,
+    plan: Plan,
+    model: Result<&'a dyn Model, &'a str>,
+    instructions: Option<&'a str>,
+    precedes_a_turn: bool,
 }
 
 impl Chat<'_> {
-    /// `None` when there is nothing to compact. A failure changes nothing.
-    pub async fn compact(&self, trigger: Trigger<'_>) -> Result<Option<CompactionResult>, AgentError> {
-        self.compact_loaded(&self.load().await?, trigger).await
+    /// `None` when there is nothing to compact. With no model, the chat has `window`.
+    pub async fn compact(
+        &self,
+        keep_recent: bool,
+        instructions: Option<&str>,
+        window: Window,
+    ) -> Result<Option<CompactionResult>, AgentError> {
+        let seat = match self.seat(Pick::InChain(0)).await {
+            Some(Err(AgentError::Cancelled)) => return Err(AgentError::Cancelled),
+            seat => seat.unwrap_or(Err(AgentError::EmptyReply)).map_err(|error| error.to_string()),
+        };
+        let (id, window) = seat.as_ref().map_or(("", window), |seat| (&seat.model.info().id, seat.window));
+        let loaded = self.load(id, window).await?;
+        let Some(plan) = self.planner(window).plan(Moment::Manual { keep_recent }, loaded.size) else {
+            return Ok(None);
+        };
+        let model = seat.as_ref().map(|seat| &*seat.model).map_err(String::as_str);
+        self.carry_out(Job { loaded: &loaded, window, plan, model, instructions, precedes_a_turn: false }).await
     }
 
-    pub(crate) async fn compact_loaded(
-        &self,
-        loaded: &Loaded,
-        trigger: Trigger<'_>,
-    ) -> Result<Option<CompactionResult>, AgentError> {
-        let is_automatic = !matches!(trigger, Trigger::Manual { .. });
-        if is_automatic {
-            tracing::info!(key = %self.key, "embedded run auto-compaction start");
+    /// The flush and the compaction that a full chat needs after its reply has been delivered.
+    pub async fn tidy(&self, answered: Answered) -> Result<(), AgentError> {
+        let Some(seat) = answered.untidy else { return Ok(()) };
+        let loaded = self.load(&seat.model.info().id, seat.window).await?;
+        if loaded.size.stayed_full && loaded.reports == 1 {
+            let (whole, messages) = (loaded.size.measured, loaded.conversation.tokens());
+            let sizes = format!(
+                "The request is still {} of {} tokens after compaction, and only about {} are messages",
+                grouped(whole),
+                grouped(seat.window.tokens),
+                grouped(messages)
+            );
+            let remedy = "Compacting again would not help, so it is paused. Shorten AGENTS.md, or raise the model's contextWindow.";
+            return self
+                .notice(&format!(
+                    "{sizes}; the rest is the system prompt, the tools and what the server adds. {remedy}"
+                ))
+                .await;
         }
-        self.observer.compaction(CompactionStage::Started);
-        let compacted = match self.summarise(loaded, trigger).await {
-            Ok(Some(checkpoint)) => self.commit(loaded, checkpoint, trigger).await.map(Some),
+        if !self.compact_if_due(&seat, &loaded, Moment::AfterTurn).await?
+            && self.planner(seat.window).wants_flush(loaded.size)
+        {
+            self.flush_once(&seat).await?;
+        }
+        Ok(())
+    }
+
+    /// Returns whether it compacted.
+    pub(crate) async fn compact_if_due(
+        &self,
+        seat: &Seat,
+        loaded: &Loaded,
+        moment: Moment,
+    ) -> Result<bool, AgentError> {
+        let Some(plan) = self.planner(seat.window).plan(moment, loaded.size) else { return Ok(false) };
+        self.flush_once(seat).await?;
+        tracing::info!(key = %self.key, reason = plan.reason.name(), "embedded run auto-compaction start");
+        let precedes_a_turn = moment != Moment::AfterTurn;
+        let job =
+            Job { loaded, window: seat.window, plan, model: Ok(&*seat.model), instructions: None, precedes_a_turn };
+        let compacted = self.carry_out(job).await?.is_some();
+        tracing::info!(key = %self.key, compacted, "embedded run auto-compaction complete");
+
+        let level =
+            loaded.row.listing.verbose_level.as_ref().or(self.settings.agents.defaults.verbose_default.as_ref());
+        if compacted && level.is_some_and(|level| level != "off") {
+            let count = loaded.entry.count("compactionCount").unwrap_or(0) + 1;
+            self.host.announce(self.say(&format!("🧹 Auto-compaction complete (count {count}).")).await?);
+        }
+        Ok(compacted)
+    }
+
+    async fn carry_out(&self, job: Job<'_>) -> Result<Option<CompactionResult>, AgentError> {
+        self.host.compaction(CompactionStage::Started);
+        let compacted = match self.summarise(&job).await {
+            Ok(Some(checkpoint)) => self.commit(&job, checkpoint).await.map(Some),
             other => other.map(|_| None),
         };
-        let row = compacted.as_ref().map(|done| done.as_ref().map_or(&loaded.row, |(row, _)| row));
-        self.observer.compaction(CompactionStage::Ended(row));
-        if is_automatic && compacted.is_ok() {
-            tracing::info!(key = %self.key, "embedded run auto-compaction complete");
-        }
-        Ok(compacted?.map(|(_, result)| result))
+        self.host.compaction(CompactionStage::Ended(compacted.as_ref().err()));
+        compacted
     }
 
-    async fn summarise(&self, loaded: &Loaded, trigger: Trigger<'_>) -> Result<Option<Checkpoint>, AgentError> {
-        // The cut is made by estimate. Where the provider counts more, the tail must be shorter.
-        let tail = self.budget.keep_recent.saturating_mul(loaded.estimated) / loaded.measured.max(loaded.estimated);
-        let (keep, instructions) = match trigger {
-            Trigger::Manual { keep_recent: true, instructions } => (Keep::Recent(tail), instructions),
-            Trigger::Manual { keep_recent: false, instructions } => (Keep::Nothing, instructions),
-            Trigger::Threshold => (Keep::Recent(tail), None),
-            Trigger::Overflow => (Keep::Recent(tail.min(loaded.estimated / 4)), None),
-        };
+    async fn summarise(&self, job: &Job<'_>) -> Result<Option<Checkpoint>, AgentError> {
+        let planner = self.planner(job.window);
         let request = CompactRequest {
-            conversation: &loaded.conversation,
-            budget: self.budget,
-            keep,
-            instructions,
-            model: self.model,
-            progress: &|step, steps| self.observer.compaction(CompactionStage::Step { step, steps }),
+            conversation: &job.loaded.conversation,
+            budget: planner.budget,
+            keep: job.plan.keep,
+            instructions: job.instructions,
+            settings: planner.settings,
+            standing_rules: &sections(&job.loaded.instructions, &planner.settings.post_compaction_sections),
+            model: job.model,
+            precedes_a_turn: job.precedes_a_turn,
+            progress: &|step, steps| self.host.compaction(CompactionStage::Step { step, steps }),
         };
         Ok(self.cancel.run_until_cancelled(self.engine.compact(request)).await.ok_or(AgentError::Cancelled)??)
     }
 
-    async fn commit(
-        &self,
-        loaded: &Loaded,
-        checkpoint: Checkpoint,
-        trigger: Trigger<'_>,
-    ) -> Result<(Row, CompactionResult), AgentError> {
-        let (id, now, row) = (new_id(), self.clock.now(), loaded.row.clone());
+    async fn commit(&self, job: &Job<'_>, checkpoint: Checkpoint) -> Result<CompactionResult, AgentError> {
+        let (id, now, loaded) = (new_id(), self.clock.now(), job.loaded);
         let conversation = &loaded.conversation;
         let cut = conversation.ids.iter().rposition(|id| Some(id) == checkpoint.first_kept_id.as_ref());
         let kept = conversation.messages[cut.unwrap_or(conversation.ids.len())..].iter();
         let mut result = CompactionResult {
             summary: checkpoint.summary,
             first_kept_entry_id: checkpoint.first_kept_id.unwrap_or_else(|| id.clone()),
-            tokens_before: row.outline.tokens,
+            tokens_before: if job.plan.reason == Reason::Overflow {
+                loaded.size.measured
+            } else {
+                loaded.row.outline.tokens
+            },
             tokens_after: kept.map(|message| message.tokens()).sum(),
+            without_model: checkpoint.without_model,
         };
         let mut event = Event::new("compaction", &id, now, json!(result));
         result.tokens_after += event.tokens();
         event.0["tokensAfter"] = result.tokens_after.into();
-        let reason = match trigger {
-            Trigger::Manual { .. } => "manual",
-            Trigger::Threshold => "threshold",
-            Trigger::Overflow => "overflow",
-        };
-        event.0["details"] = json!({"reason": reason, "engine": self.engine.info().id});
+        event.0["details"] = json!({"reason": job.plan.reason.name(), "engine": self.engine.info().id});
+        if let Some(why) = &result.without_model {
+            tracing::warn!(key = %self.key, "the checkpoint was made without a model: {why}");
+        }
 
-        let stored = self.store.write(move |writer| {
+        let truncates = self.settings.agents.defaults.compaction.truncate_after_compaction;
+        let cwd = self.workspace.root().display().to_string();
+        self.write(move |writer, row| {
             let outline = writer.append(row.transcript, event)?;
-            writer.update_entry(&row, |entry| {
+            let row = writer.update_entry(&row, |entry| {
                 entry.set("updatedAt", now);
                 entry.set("totalTokens", outline.tokens);
                 entry.set("compactionCount", entry.count("compactionCount").unwrap_or(0) + 1);
-            })
-        });
-        Ok((stored.await?, result))
+            })?;
+            if truncates { writer.continue_in_successor(&row, now, &cwd) } else { Ok(row) }
+        })
+        .await?;
+        Ok(result)
     }
 }

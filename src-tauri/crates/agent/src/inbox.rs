@@ -2,7 +2,7 @@
 
 use creel_session::{Event, SessionKey, id_hash};
 use creel_store::{Pending, Row, Store, StoreError, Writer};
-use serde_json::json;
+use serde_json::{Value, json};
 
 #[derive(Debug)]
 pub enum Receipt {
@@ -31,13 +31,14 @@ pub(crate) fn user_key(run_id: &str) -> String {
 }
 
 impl Inbox<'_> {
-    pub fn message(&self, run_id: &str, text: &str) -> Event {
-        let message = json!({
-            "role": "user",
-            "content": [{"type": "text", "text": text}],
-            "timestamp": self.now,
-            "idempotencyKey": user_key(run_id),
-        });
+    /// `images` are content blocks. A command is shown in the history, but the model never sees it.
+    pub fn message(&self, run_id: &str, text: &str, images: Vec<Value>, is_command: bool) -> Event {
+        let content: Value = [json!({"type": "text", "text": text})].into_iter().chain(images).collect();
+        let mut message =
+            json!({"role": "user", "content": content, "timestamp": self.now, "idempotencyKey": user_key(run_id)});
+        if is_command {
+            message["excludeFromContext"] = true.into();
+        }
         Event::new("message", &event_id(run_id), self.now, json!({"message": message}))
     }
 

@@ -1,158 +1,176 @@
-use creel_context::fit;
-use creel_models::{Delta, Finish, ModelError, Request};
-use creel_session::{Event, Message, Role, StopReason, new_id, tokens};
-use creel_store::Row;
+//! The loop of replies and tool calls, and the way down the fallback chain.
+
+use creel_context::{Moment, Size};
+use creel_models::{ModelError, ModelInfo};
+use creel_session::{Message, StopReason};
 use serde_json::{Value, json};
 
-use crate::chat::{AgentError, Chat, Loaded, OWN_FIELD, SYSTEM_PROMPT};
-use crate::compaction::Trigger;
-use crate::draft::Draft;
-use crate::inbox::user_key;
+use crate::chat::{AgentError, Chat, OWN_FIELD, Pick, Seat, ToolStage, remember};
+use crate::request::Asked;
+use crate::tools::Call;
 
-const OVERFLOW_RETRIES: u32 = 2;
-/// Servers differ on a history that ends in the assistant's own words, so it never does.
-const GO_ON: &str = "[Your last reply was cut short. Answer again.]";
+const MAX_STEPS: u32 = 200;
 
 #[derive(Debug)]
 pub enum Outcome {
-    Finished(StopReason),
+    Finished,
     Stopped,
     Failed(AgentError),
 }
 
 pub struct Answered {
     pub outcome: Outcome,
-    /// The reply as it was stored, if the model said anything, and the row after it.
-    pub reply: Option<(Value, Row)>,
-    /// The context has passed its threshold.
-    pub needs_compaction: bool,
+    /// The last reply as it was stored, unless it was silent or there was none.
+    pub reply: Option<Value>,
+    /// The model that answered, if the chat is now full enough for a flush or a compaction.
+    pub(crate) untidy: Option<Seat>,
+}
+
+/// The model in use, and how far down the chain it is.
+struct Chain {
+    place: usize,
+    seat: Option<Seat>,
 }
 
 impl Chat<'_> {
     /// Answers the chat as it stands. Whatever the model says is stored, however the turn ends.
-    pub async fn answer(&self, run_id: &str) -> Answered {
-        let mut draft = Draft::default();
-        let (outcome, finish) = match self.ask(run_id, &mut draft).await {
-            Ok(_) if draft.is_blank() => (Outcome::Failed(AgentError::EmptyReply), None),
-            Ok((finish, before)) => (Outcome::Finished(finish.stop_reason), Some((finish, before))),
+    pub async fn answer(&self) -> Answered {
+        let (mut chain, mut reply) = (Chain { place: 0, seat: None }, None);
+        let (outcome, untidy) = match self.converse(&mut chain, &mut reply).await {
+            Ok(size) => {
+                self.engine.after_turn().await;
+                let is_untidy = |seat: &Seat| {
+                    let planner = self.planner(seat.window);
+                    planner.wants_flush(size) || planner.plan(Moment::AfterTurn, size).is_some()
+                };
+                (Outcome::Finished, chain.seat.filter(is_untidy))
+            }
             Err(AgentError::Cancelled) => (Outcome::Stopped, None),
             Err(error) => (Outcome::Failed(error), None),
         };
-        if draft.is_blank() {
-            return Answered { outcome, reply: None, needs_compaction: false };
-        }
-        match self.store_reply(run_id, &draft, &outcome, finish.map(|(finish, _)| finish)).await {
-            Ok((message, row)) => {
-                let size = finish.map(|(finish, before)| match finish.usage {
-                    Some(usage) if usage.total_tokens > 0 => usage.total_tokens,
-                    _ => before + tokens::estimate(&draft.text),
-                });
-                let needs_compaction = self.may_compact() && size.is_some_and(|size| size > self.budget.threshold());
-                self.engine.after_turn().await;
-                Answered { outcome, reply: Some((message, row)), needs_compaction }
-            }
-            Err(error) => Answered { outcome: Outcome::Failed(error), reply: None, needs_compaction: false },
-        }
+        Answered { outcome, reply, untidy }
     }
 
-    /// Returns how the reply ended, and the size of the request.
-    async fn ask(&self, run_id: &str, draft: &mut Draft) -> Result<(Finish, u64), AgentError> {
-        let mut loaded = self.load().await?;
-        if let Some(asked) =
-            loaded.conversation.messages.last().filter(|last| last.0["idempotencyKey"] == user_key(run_id))
-        {
-            self.engine.ingest(asked).await;
+    /// Returns the size of the context at the end.
+    async fn converse(&self, chain: &mut Chain, reply: &mut Option<Value>) -> Result<Size, AgentError> {
+        for step in 0..MAX_STEPS {
+            *reply = None;
+            let mut asked =
+                self.ask_chain(chain, if step == 0 { Moment::BeforeRun } else { Moment::AfterToolResults }).await;
+            let draft = {
+                let mut draft = self.draft.lock();
+                draft.is_complete = asked.is_ok();
+                draft.clone()
+            };
+            if asked.is_ok() && !draft.has_answer() {
+                asked = Err(AgentError::EmptyReply);
+            }
+            self.host.draft_finished();
+            let mut message = Message(draft.message(self.clock.now()));
+            if let Some(seat) = chain.seat.as_ref().filter(|_| asked.is_ok() || !draft.is_blank()) {
+                self.store_reply(&mut message, draft.step, seat.model.info(), asked.as_ref()).await?;
+                *reply = (!draft.is_silent()).then(|| message.0.clone());
+            }
+            self.draft.lock().next_step();
+            let asked = asked?;
+            if draft.calls.is_empty() {
+                let reported = asked.finish.usage.map(|usage| usage.total_tokens).filter(|&total| total > 0);
+                let (estimated, context_bytes) =
+                    (asked.estimate + message.tokens(), asked.context_bytes + draft.text().len() as u64);
+                let measured = reported.unwrap_or(asked.measured + message.tokens()).max(estimated * 2 / 3);
+                return Ok(Size { measured, estimated, context_bytes, ..Size::default() });
+            }
+            for call in &draft.calls {
+                self.run_call(Call::of(call)).await?;
+            }
+            if self.cancel.is_cancelled() {
+                return Err(AgentError::Cancelled);
+            }
         }
-        // An imported chat, a smaller model or a long message can leave no room for the reply.
-        if self.may_compact() && loaded.measured > self.room() {
-            self.compact_loaded(&loaded, Trigger::Threshold).await?;
-            loaded = self.load().await?;
-        }
-        let (mut room, mut retries) = (self.room(), 0);
+        Err(AgentError::TooManySteps(MAX_STEPS))
+    }
+
+    /// Moves on to the next model while the last has said nothing. If all fail, the first one's
+    /// error is the answer.
+    async fn ask_chain(&self, chain: &mut Chain, moment: Moment) -> Result<Asked, AgentError> {
+        let mut first_failure: Option<AgentError> = None;
         loop {
-            let size = loaded.measured.min(room);
-            match self.request(loaded, room, draft).await {
-                Err(AgentError::Model(ModelError::Overflow(_)))
-                    if self.may_compact() && retries < OVERFLOW_RETRIES && draft.is_blank() =>
+            let seat = match chain.seat.take() {
+                Some(seat) => Some(Ok(seat)),
+                None => self.seat(Pick::InChain(chain.place)).await,
+            };
+            let asked = match seat {
+                None => return Err(first_failure.unwrap_or(AgentError::EmptyReply)),
+                Some(Ok(seat)) => self.ask(chain.seat.insert(seat), moment).await,
+                Some(Err(error)) => Err(error),
+            };
+            match asked {
+                // An overflow that compaction could not cure is no reason to change the model.
+                Err(error @ (AgentError::Model(_) | AgentError::NoModel(_)))
+                    if self.draft.lock().is_blank()
+                        && !matches!(error, AgentError::Model(ModelError::Overflow { .. })) =>
                 {
-                    self.compact(Trigger::Overflow).await?;
-                    (room, retries) = (size * 2 / 3, retries + 1);
-                    loaded = self.load().await?;
+                    first_failure.get_or_insert(error);
+                    *chain = Chain { place: chain.place + 1, seat: None };
                 }
-                answer => return Ok((answer?, size)),
+                asked => {
+                    if let Some((failure, seat)) = first_failure.filter(|_| asked.is_ok()).zip(chain.seat.as_ref()) {
+                        let ModelInfo { provider, id, .. } = seat.model.info();
+                        self.notice(&format!("The fallback model {provider}/{id} answered instead. {failure}")).await?;
+                    }
+                    return asked;
+                }
             }
         }
-    }
-
-    /// The most that a request may take. Half of the reserve is for the new message.
-    fn room(&self) -> u64 {
-        self.budget.window.saturating_sub(self.budget.reserve / 2)
-    }
-
-    async fn request(&self, loaded: Loaded, room: u64, draft: &mut Draft) -> Result<Finish, AgentError> {
-        let mut assembled = self.engine.assemble(loaded.conversation, self.budget).await;
-        let addition = assembled.system_prompt_addition.map(|addition| addition + "\n\n");
-        let system_prompt = addition.unwrap_or_default() + SYSTEM_PROMPT;
-        if self.may_compact() && loaded.measured > room {
-            fit(&mut assembled.messages, room.saturating_sub(tokens::estimate(&system_prompt)));
-        }
-        if assembled.messages.last().is_some_and(|last| last.role() == Role::Assistant) {
-            assembled.messages.push(Message::user(GO_ON));
-        }
-
-        // Providers refuse a request whose prompt and output limit together pass the window.
-        let free = self.budget.window.saturating_sub(loaded.measured.min(room));
-        let max_output = self.model.info().max_output.map(|limit| limit.min(free * 3 / 4).max(1));
-        let request = Request { system_prompt: &system_prompt, messages: &assembled.messages, max_output };
-        let mut on_delta = |delta: Delta| {
-            draft.add(delta);
-            self.observer.delta(delta);
-        };
-        let streamed = self.cancel.run_until_cancelled(self.model.stream(request, &mut on_delta)).await;
-        Ok(streamed.ok_or(AgentError::Cancelled)??)
     }
 
     async fn store_reply(
         &self,
-        run_id: &str,
-        draft: &Draft,
-        outcome: &Outcome,
-        finish: Option<Finish>,
-    ) -> Result<(Value, Row), AgentError> {
-        let (now, model, key) = (self.clock.now(), self.model.info().clone(), self.key.clone());
-        let usage = finish.and_then(|finish| finish.usage).unwrap_or_default();
-        let mut message = draft.message(now);
-        message["api"] = model.api.into();
+        reply: &mut Message,
+        step: u32,
+        model: &ModelInfo,
+        asked: Result<&Asked, &AgentError>,
+    ) -> Result<(), AgentError> {
+        let usage = asked.ok().and_then(|asked| asked.finish.usage).unwrap_or_default();
+        let estimate = asked.ok().map(|asked| asked.estimate + reply.tokens());
+        let message = &mut reply.0;
+        message["api"] = model.api.name().into();
         message["provider"] = json!(model.provider);
         message["model"] = json!(model.id);
         message["usage"] = json!(usage);
-        message["stopReason"] = json!(match outcome {
-            Outcome::Finished(reason) => *reason,
-            Outcome::Stopped => StopReason::Aborted,
-            Outcome::Failed(_) => StopReason::Error,
+        message["stopReason"] = json!(match asked {
+            Ok(asked) => asked.finish.stop_reason,
+            Err(AgentError::Cancelled) => StopReason::Aborted,
+            Err(_) => StopReason::Error,
         });
-        if let Outcome::Failed(error) = outcome {
+        if let Some(error) = asked.err().filter(|error| !matches!(error, AgentError::Cancelled)) {
             message["errorMessage"] = error.to_string().into();
         }
-        message[OWN_FIELD] = json!({"runId": run_id});
+        message[OWN_FIELD] = json!({"runId": self.run_id, "step": step, "estimate": estimate});
 
-        let event = Event::new("message", &new_id(), now, json!({"message": message}));
-        let stored = self.store.write(move |writer| {
-            let Some(row) = writer.row(&key)? else { return Ok(None) };
-            let outline = writer.append(row.transcript, event)?;
-            let row = writer.update_entry(&row, |entry| {
-                entry.set("updatedAt", now);
-                entry.set("modelProvider", model.provider);
-                entry.set("model", model.id);
-                entry.set("inputTokens", usage.input + usage.cache_read);
-                entry.set("outputTokens", usage.output);
-                entry.set("totalTokens", outline.tokens);
-                entry.set("contextTokens", model.window.known.then_some(model.window.tokens));
-            });
-            row.map(Some)
-        });
-        let row = stored.await?.ok_or_else(|| AgentError::NoSession(self.key.clone()))?;
-        self.engine.ingest(&Message(message.clone())).await;
-        Ok((message, row))
+        let prompt = usage.input + usage.cache_read + usage.cache_write;
+        let ratio = asked.ok().filter(|_| prompt > 0).map(|asked| prompt as f64 / asked.estimate.max(1) as f64);
+        let model = model.clone();
+        let update = move |entry: &mut creel_session::Entry| {
+            ratio
+                .into_iter()
+                .for_each(|ratio| remember(entry, "calibration", json!({"model": model.id, "ratio": ratio})));
+            entry.set("modelProvider", model.provider);
+            entry.set("model", model.id);
+            entry.set("inputTokens", prompt);
+            entry.set("outputTokens", usage.output);
+            entry.set("contextTokens", model.window.known.then_some(model.window.tokens));
+        };
+        self.append_message(message, update).await.map(drop)
+    }
+
+    /// The call is on disk before it runs and its result right after, so no crash makes it run twice.
+    async fn run_call(&self, call: Call<'_>) -> Result<(), AgentError> {
+        self.host.tool(call.id, call.name, ToolStage::Started { arguments: call.arguments });
+        let result = self.use_tool(call).await;
+        let is_error = result.is_err();
+        self.append_message(&call.result(result, self.clock.now()).0, |_| {}).await?;
+        self.host.tool(call.id, call.name, ToolStage::Ended { is_error });
+        Ok(())
     }
 }

@@ -34,6 +34,11 @@ pub enum Command {
     /// List or connect models
     #[command(subcommand)]
     Models(Models),
+    /// List the settings of turns and compaction, or change one
+    Config {
+        #[command(subcommand)]
+        action: Option<ConfigAction>,
+    },
     /// Run the gateway, or call one of its methods
     #[command(subcommand)]
     Gateway(Gateway),
@@ -256,7 +261,7 @@ pub enum Backups {
 pub enum Models {
     /// List the models in the settings
     List,
-    /// Try a model on an OpenAI-compatible server, and make it the default
+    /// Try a model, and make it the default
     Connect {
         /// The server's address, such as http://127.0.0.1:11434/v1
         #[arg(long)]
@@ -269,7 +274,31 @@ pub enum Models {
         /// The environment variable that holds the API key
         #[arg(long, value_name = "NAME", value_parser = variable_name)]
         key_env: Option<String>,
+        /// [default: openai-completions]
+        #[arg(long, value_parser = ["openai-completions", "openai-responses", "anthropic-messages", "google-generative-ai"])]
+        api: Option<String>,
+        /// Add it to the fallbacks instead
+        #[arg(long)]
+        fallback: bool,
     },
+    /// Give a provider a spare key, tried when the others are refused or used up
+    AddKey {
+        provider: String,
+        name: String,
+        /// The environment variable that holds it
+        #[arg(long, value_name = "NAME", value_parser = variable_name)]
+        key_env: String,
+    },
+    /// Remove a spare key, named as provider:name
+    RemoveKey { id: String },
+}
+
+#[derive(Subcommand)]
+pub enum ConfigAction {
+    /// Change a setting. The value is JSON, or else text
+    Set { key: String, value: String },
+    /// Take a setting back to its default
+    Unset { key: String },
 }
 
 fn variable_name(text: &str) -> Result<String, String> {

@@ -1,4 +1,4 @@
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
 const DAY_MS: f64 = 86_400_000.0;
@@ -39,6 +39,15 @@ fn millis(text: &str) -> Option<f64> {
         rest = after;
     }
     total
+}
+
+impl Serialize for Retention {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self::Millis(millis) = *self else { return serializer.serialize_bool(false) };
+        let units = [(86_400_000, "d"), (3_600_000, "h"), (60_000, "m"), (1000, "s")];
+        let (size, unit) = units.into_iter().find(|(size, _)| millis % size == 0).unwrap_or((1, "ms"));
+        serializer.serialize_str(&format!("{}{unit}", millis / size))
+    }
 }
 
 impl<'de> Deserialize<'de> for Retention {

@@ -6,11 +6,11 @@ pub enum ConfigError {
     Syntax { path: PathBuf, line: usize, cause: String },
     #[error("{}: {cause}. Check that you may read and write this file.", path.display())]
     File { path: PathBuf, cause: String },
+    #[error("That value was not saved: {0}.")]
+    Value(String),
     #[error("No model is connected. Connect one in Settings, or with `creel models connect`.")]
     NoModel,
-    #[error(
-        "The model {0} has no provider with a baseUrl under models.providers. Connect it in Settings, or with `creel models connect`."
-    )]
+    #[error("The model {0} is not set up. Connect it in Settings, or with `creel models connect`.")]
     UnknownProvider(String),
     #[error(
         "The API key is to come from the environment variable {0}, which is not set. Set it and start Creel again."

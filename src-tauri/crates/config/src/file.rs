@@ -19,6 +19,15 @@ const OPENCLAW_NAME: &str = "openclaw.json";
 /// An editor's save is several changes in a row, the first of which may empty the file.
 const SETTLE: Duration = Duration::from_millis(60);
 
+/// Expands `~`, and drops the quotes that file managers put around a copied path.
+pub fn expand(typed: &str) -> PathBuf {
+    let path = Path::new(typed.trim().trim_matches('"'));
+    match (path.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path.into(),
+    }
+}
+
 /// A text file as people save it: UTF-8, or what its byte order mark says.
 pub fn read_text(path: &Path) -> io::Result<String> {
     let mut bytes = Vec::new();
@@ -126,7 +135,10 @@ impl SettingsFile {
             line: error.line_display(),
             cause: error.kind().to_string(),
         })?;
-        let settings = parse(&path, &edited)?;
+        let settings = parse(&path, &edited).map_err(|error| match error {
+            ConfigError::Syntax { cause, .. } => ConfigError::Value(cause),
+            other => other,
+        })?;
         private::write(&path, edited.as_bytes())
             .map_err(|error| ConfigError::File { path, cause: error.to_string() })?;
         *self.loaded.write() = Loaded { last_good: settings.into(), problem: None };

@@ -1,25 +1,65 @@
-//! Which model a chat runs on.
+//! Which models a chat runs on.
 
-use serde::Deserialize;
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
 
 use crate::error::ConfigError;
 use crate::secrets::ApiKey;
 use crate::settings::Settings;
 
+/// Providers that need no entry when their key is in the environment: name, address, API, variable.
+const BUILT_IN: [[&str; 4]; 4] = [
+    ["anthropic", "https://api.anthropic.com", "anthropic-messages", "ANTHROPIC_API_KEY"],
+    ["google", "https://generativelanguage.googleapis.com/v1beta", "google-generative-ai", "GEMINI_API_KEY"],
+    ["openai", "https://api.openai.com/v1", "openai-responses", "OPENAI_API_KEY"],
+    ["openrouter", "https://openrouter.ai/api/v1", "openai-completions", "OPENROUTER_API_KEY"],
+];
+
 /// `"provider/model"`, alone or as `primary`.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(untagged, expecting = r#"expected "provider/model" or { primary: "provider/model" }"#)]
+#[serde(untagged, expecting = r#"expected "provider/model" or { primary: "provider/model", fallbacks: [] }"#)]
 pub enum ModelChoice {
     Name(String),
-    Chain { primary: Option<String> },
+    Chain { primary: Option<String>, fallbacks: Option<Vec<String>> },
 }
 
 impl ModelChoice {
-    fn primary(&self) -> Option<&str> {
+    pub fn primary(&self) -> Option<&str> {
         match self {
             Self::Name(name) => Some(name),
-            Self::Chain { primary } => primary.as_deref(),
+            Self::Chain { primary, .. } => primary.as_deref(),
         }
+    }
+
+    pub fn fallbacks(&self) -> Option<&[String]> {
+        if let Self::Chain { fallbacks, .. } = self { fallbacks.as_deref() } else { None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Thinking {
+    #[default]
+    Off,
+    Minimal,
+    Low,
+    #[serde(alias = "adaptive", alias = "on")]
+    Medium,
+    High,
+    #[serde(alias = "max", alias = "ultra")]
+    Xhigh,
+}
+
+impl Thinking {
+    pub const NAMES: [&str; 6] = ["off", "minimal", "low", "medium", "high", "xhigh"];
+
+    pub fn parse(name: &str) -> Option<Self> {
+        serde_json::from_value(name.trim().to_lowercase().into()).ok()
+    }
+
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self as usize]
     }
 }
 
@@ -29,6 +69,7 @@ pub struct Provider {
     pub base_url: String,
     pub api: Option<String>,
     pub api_key: Option<ApiKey>,
+    pub headers: BTreeMap<String, ApiKey>,
     pub models: Vec<ModelEntry>,
 }
 
@@ -44,6 +85,22 @@ pub struct ModelEntry {
     pub max_tokens: Option<u64>,
 }
 
+/// More keys for one provider, tried in turn when one is refused or used up.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct Auth {
+    pub profiles: BTreeMap<String, AuthProfile>,
+    /// By provider: the ids of its profiles.
+    order: BTreeMap<String, Vec<String>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct AuthProfile {
+    pub provider: String,
+    pub api_key: Option<ApiKey>,
+}
+
 /// All that the settings say about one model.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ModelConfig {
@@ -51,7 +108,9 @@ pub struct ModelConfig {
     pub id: String,
     pub api: Option<String>,
     pub base_url: String,
-    pub api_key: Option<ApiKey>,
+    /// In the order in which they are tried.
+    pub keys: Vec<ApiKey>,
+    pub headers: BTreeMap<String, ApiKey>,
     pub context_window: Option<u64>,
     /// A limit that the user put below the window.
     pub context_cap: Option<u64>,
@@ -60,35 +119,96 @@ pub struct ModelConfig {
 }
 
 impl Settings {
+    fn choices(&self, agent: &str) -> impl Iterator<Item = &ModelChoice> {
+        self.agents.get(agent).and_then(|agent| agent.model.as_ref()).into_iter().chain(&self.agents.defaults.model)
+    }
+
     /// The agent's own model, else the default one.
     pub fn model_of_agent(&self, agent: &str) -> Result<ModelConfig, ConfigError> {
-        let own = self.agents.get(agent).and_then(|agent| agent.model.as_ref()?.primary());
-        let name = own.or_else(|| self.agents.defaults.model.as_ref()?.primary()).ok_or(ConfigError::NoModel)?.trim();
-        let qualified = name.split_once('/').and_then(|(provider, id)| self.model(Some(provider), id));
+        self.model_named(self.choices(agent).find_map(ModelChoice::primary).ok_or(ConfigError::NoModel)?)
+    }
+
+    /// Those that are not set up are passed over.
+    pub fn fallbacks_of_agent(&self, agent: &str) -> Vec<ModelConfig> {
+        let names = self.choices(agent).find_map(ModelChoice::fallbacks).unwrap_or_default();
+        names.iter().filter_map(|name| self.model_named(name).ok()).collect()
+    }
+
+    /// `provider/model`, or a model that some provider lists.
+    pub fn model_named(&self, name: &str) -> Result<ModelConfig, ConfigError> {
+        let name = name.trim();
+        let qualified = name
+            .split_once('/')
+            .filter(|(_, id)| !id.is_empty())
+            .and_then(|(provider, id)| self.model(Some(provider), id));
         qualified.or_else(|| self.model(None, name)).ok_or_else(|| ConfigError::UnknownProvider(name.into()))
     }
 
     /// With no provider, the first one that lists the model.
     pub fn model(&self, provider: Option<&str>, id: &str) -> Option<ModelConfig> {
-        let entry_in = |provider: &Provider| provider.models.iter().find(|entry| entry.id == id).cloned();
-        let mut providers = self.models.providers.iter().filter(|(_, known)| !known.base_url.trim().is_empty());
-        let (name, found) = providers.find(|(name, known)| match provider {
+        let listed = self.models.providers.iter().find(|(name, known)| match provider {
             Some(wanted) => name.eq_ignore_ascii_case(wanted),
-            None => entry_in(known).is_some(),
-        })?;
-        let entry = entry_in(found).unwrap_or_default();
+            None => known.models.iter().any(|entry| entry.id == id),
+        });
+        let name = listed.map(|(name, _)| name.as_str()).or(provider)?;
+        let unlisted = Provider::default();
+        let found = listed.map_or(&unlisted, |(_, found)| found);
+        let entry = found.models.iter().find(|entry| entry.id == id).cloned().unwrap_or_default();
         let caps = [entry.context_tokens, self.agents.defaults.context_tokens];
-        Some(ModelConfig {
-            provider: name.clone(),
+        let mut config = ModelConfig {
+            provider: name.into(),
             id: id.into(),
             api: entry.api.or_else(|| found.api.clone()),
-            base_url: found.base_url.clone(),
-            api_key: found.api_key.clone(),
+            base_url: found.base_url.trim().into(),
+            keys: self.keys_of(name, found),
+            headers: found.headers.clone(),
             context_window: entry.context_window.filter(|&window| window > 0),
             context_cap: caps.into_iter().flatten().filter(|&cap| cap > 0).min(),
             max_output: entry.max_tokens.filter(|&tokens| tokens > 0),
-            takes_images: entry.input.iter().any(|kind| kind == "image"),
-        })
+            // Where the settings do not say, the server's refusal does.
+            takes_images: entry.input.is_empty() || entry.input.iter().any(|kind| kind == "image"),
+        };
+        if config.base_url.is_empty() {
+            let [_, address, api, variable] =
+                BUILT_IN.into_iter().find(|[known, ..]| name.eq_ignore_ascii_case(known))?;
+            if config.keys.is_empty() {
+                std::env::var_os(variable)?;
+                config.keys.push(ApiKey::Variable(variable.into()));
+            }
+            config.base_url = address.into();
+            config.api.get_or_insert(api.into());
+        }
+        Some(config)
+    }
+
+    /// The environment variables from which any key may come.
+    pub fn key_variables(&self) -> Vec<&str> {
+        let of_providers = self
+            .models
+            .providers
+            .values()
+            .flat_map(|provider| provider.api_key.iter().chain(provider.headers.values()));
+        let keys = of_providers
+            .chain(self.auth.profiles.values().flat_map(|profile| &profile.api_key))
+            .chain(&self.gateway.auth.token);
+        let named = keys.filter_map(|key| if let ApiKey::Variable(name) = key { Some(name.as_str()) } else { None });
+        named.chain(BUILT_IN.map(|[.., variable]| variable)).chain(["CREEL_GATEWAY_TOKEN"]).collect()
+    }
+
+    /// With an order, its profiles come first. Without, the provider's own key does.
+    fn keys_of(&self, name: &str, provider: &Provider) -> Vec<ApiKey> {
+        let key_of =
+            |profile: &AuthProfile| profile.api_key.clone().filter(|_| profile.provider.eq_ignore_ascii_case(name));
+        match self.auth.order.get(name) {
+            Some(order) => order
+                .iter()
+                .filter_map(|id| key_of(self.auth.profiles.get(id)?))
+                .chain(provider.api_key.clone())
+                .collect(),
+            None => {
+                provider.api_key.clone().into_iter().chain(self.auth.profiles.values().filter_map(key_of)).collect()
+            }
+        }
     }
 }
 
@@ -109,5 +229,15 @@ mod tests {
             assert_eq!(settings.agents.default_id(), "work");
         }
         assert_eq!(Settings::default().model_of_agent("main"), Err(ConfigError::NoModel));
+    }
+
+    #[test]
+    fn a_profile_is_only_used_for_its_own_provider() {
+        let settings: Settings = json5::from_str(
+            "{models: {providers: {p: {baseUrl: 'http://p', apiKey: 'own'}}},
+              auth: {profiles: {a: {provider: 'p', apiKey: 'a'}, b: {provider: 'q', apiKey: 'b'}}, order: {p: ['b', 'a']}}}",
+        )
+        .unwrap();
+        assert_eq!(settings.model_named("p/m").unwrap().keys, [ApiKey::typed("a"), ApiKey::typed("own")]);
     }
 }

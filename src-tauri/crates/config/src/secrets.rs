@@ -97,6 +97,13 @@ impl Secrets {
         }
     }
 
+    pub fn forget(&self, key: &ApiKey) {
+        if let ApiKey::Keychain(id) = key {
+            self.0.lock().remove(id);
+            _ = keyring::Entry::new(KEYCHAIN_SERVICE, id).and_then(|entry| entry.delete_credential());
+        }
+    }
+
     pub fn save(&self, id: &str, key: &str) -> ApiKey {
         let saved = keyring::Entry::new(KEYCHAIN_SERVICE, id).and_then(|entry| entry.set_password(key));
         let source = if saved.is_ok() { KeySource::Keychain } else { KeySource::Memory };

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::compaction::{Compaction, Pruning};
 use crate::duration::Retention;
-use crate::model::{ModelChoice, Provider};
+use crate::model::{Auth, ModelChoice, Provider, Thinking};
 use crate::secrets::ApiKey;
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -14,6 +15,7 @@ use crate::secrets::ApiKey;
 pub struct Settings {
     pub agents: Agents,
     pub models: Models,
+    pub auth: Auth,
     pub session: Session,
     pub cron: Cron,
     pub gateway: Gateway,
@@ -71,12 +73,18 @@ pub struct Agents {
     entries: BTreeMap<String, Agent>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct AgentDefaults {
+    #[serde(skip_serializing)]
     pub model: Option<ModelChoice>,
     pub context_tokens: Option<u64>,
+    pub thinking_default: Thinking,
+    pub verbose_default: Option<String>,
+    pub workspace: Option<String>,
+    pub sandbox: Sandbox,
     pub compaction: Compaction,
+    pub context_pruning: Pruning,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -86,6 +94,8 @@ pub struct Agent {
     default: bool,
     pub model: Option<ModelChoice>,
     pub agent_dir: Option<String>,
+    pub workspace: Option<String>,
+    pub sandbox: Sandbox,
 }
 
 impl Agents {
@@ -98,6 +108,13 @@ impl Agents {
         self.all().find(|(known, _)| known.eq_ignore_ascii_case(id)).map(|(_, agent)| agent)
     }
 
+    pub fn workspace_access(&self, id: &str) -> WorkspaceAccess {
+        self.get(id)
+            .and_then(|agent| agent.sandbox.workspace_access)
+            .or(self.defaults.sandbox.workspace_access)
+            .unwrap_or_default()
+    }
+
     /// The one marked as default, else `main`, else the first.
     pub fn default_id(&self) -> &str {
         let marked = self.all().find(|(_, agent)| agent.default);
@@ -105,26 +122,19 @@ impl Agents {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum WorkspaceAccess {
+    #[default]
+    Rw,
+    Ro,
+    None,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Compaction {
-    pub enabled: bool,
-    pub reserve_tokens: u64,
-    pub reserve_tokens_floor: u64,
-    /// Whether the user set it also decides what a manual compaction keeps.
-    pub keep_recent_tokens: Option<u64>,
-}
-
-impl Default for Compaction {
-    fn default() -> Self {
-        Self { enabled: true, reserve_tokens: 16_384, reserve_tokens_floor: 20_000, keep_recent_tokens: None }
-    }
-}
-
-impl Compaction {
-    pub fn keep_recent(&self) -> u64 {
-        self.keep_recent_tokens.unwrap_or(20_000)
-    }
+pub struct Sandbox {
+    pub workspace_access: Option<WorkspaceAccess>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]

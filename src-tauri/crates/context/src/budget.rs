@@ -24,6 +24,11 @@ impl Budget {
         Self { window: window.tokens, reserve, keep_recent: cap(settings.keep_recent(), 4), checkpoint }
     }
 
+    /// The most that a request may take. The other half of the reserve is for the reply.
+    pub fn room(&self) -> u64 {
+        self.window.saturating_sub(self.reserve / 2)
+    }
+
     /// A context larger than this is compacted.
     pub fn threshold(&self) -> u64 {
         self.window.saturating_sub(self.reserve)

@@ -1,4 +1,5 @@
 use async_trait::async_trait;
+use creel_config::Compaction;
 use creel_models::{Model, ModelError};
 use creel_session::{Event, Message};
 
@@ -47,7 +48,13 @@ pub struct CompactRequest<'a> {
     pub keep: Keep,
     /// What the user wants the summary to dwell on.
     pub instructions: Option<&'a str>,
-    pub model: &'a dyn Model,
+    pub settings: &'a Compaction,
+    /// The sections of `AGENTS.md` to repeat after the summary.
+    pub standing_rules: &'a str,
+    /// Or why there is none.
+    pub model: Result<&'a dyn Model, &'a str>,
+    /// A request to the same model waits for this compaction.
+    pub precedes_a_turn: bool,
     /// Called before each request to the model, with its number and their count.
     pub progress: &'a (dyn Fn(usize, usize) + Sync),
 }
@@ -57,6 +64,8 @@ pub struct Checkpoint {
     pub summary: String,
     /// Absent when no message is kept.
     pub first_kept_id: Option<String>,
+    /// Why it was made without a model, if it was.
+    pub without_model: Option<String>,
 }
 
 #[async_trait]

@@ -1,17 +1,26 @@
-//! The last resort for a request that is too large even after compaction.
+//! Shortening messages in the outgoing copy. The store keeps their full text.
 
 use creel_session::text::abridge;
-use creel_session::{Message, Part, tokens};
+use creel_session::{Message, Part, Role, tokens};
 use serde_json::Value;
 
 /// Below this a message no longer says anything.
 const SMALLEST_SHARE: u64 = 48;
 
-/// Shortens the largest messages, in this copy only, until all fit in `room`. The newest message
-/// is what the user just asked, and stays whole.
-pub fn fit(messages: &mut [Message], room: u64) {
-    let Some((newest, earlier)) = messages.split_last_mut() else { return };
-    let room = room.saturating_sub(newest.tokens());
+/// No tool result takes more than a quarter of the window. This depends on nothing else in the
+/// chat, so a result reads the same in every request.
+pub fn cap_tool_results(messages: &mut [Message], window: u64) {
+    let share = (window / 4).max(SMALLEST_SHARE);
+    let results = messages.iter_mut().filter(|message| message.role() == Role::ToolResult);
+    results.filter(|result| result.tokens() > share).for_each(|result| shorten(result, share - tokens::PER_MESSAGE));
+}
+
+/// The last resort: shortens the largest messages, and then drops the oldest, until all fit in
+/// `room`. What the user has just asked stays whole.
+pub fn fit(messages: &mut Vec<Message>, room: u64) {
+    let asked = messages.last().filter(|last| last.role() == Role::User).map(Message::tokens);
+    let count = messages.len() - usize::from(asked.is_some());
+    let (earlier, room) = (&mut messages[..count], room.saturating_sub(asked.unwrap_or(0)));
     let sizes: Vec<u64> = earlier.iter().map(Message::tokens).collect();
     let mut share = room;
     while share > SMALLEST_SHARE && sizes.iter().map(|&size| size.min(share)).sum::<u64>() > room {
@@ -21,6 +30,12 @@ pub fn fit(messages: &mut [Message], room: u64) {
     for (message, _) in earlier.iter_mut().zip(sizes).filter(|(_, size)| *size > share) {
         shorten(message, share - tokens::PER_MESSAGE);
     }
+    let mut kept = 0;
+    let too_old = earlier.iter().rposition(|message| {
+        kept += message.tokens();
+        kept > room
+    });
+    messages.drain(..too_old.map_or(0, |at| (at + 1).min(messages.len() - 1)));
 }
 
 fn shorten(message: &mut Message, room: u64) {
@@ -44,12 +59,32 @@ fn shorten(message: &mut Message, room: u64) {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn any_history_fits_any_window(sizes in prop::collection::vec((0..3usize, 0..3000usize), 0..40), room in 100u64..4000) {
+            let message = |(kind, size): (usize, usize)| Message(match (kind, "я1 ".repeat(size)) {
+                (0, text) => serde_json::json!({"role": "user", "content": text}),
+                (1, text) => serde_json::json!({"role": "toolResult", "content": text}),
+                (_, text) => serde_json::json!({"role": "assistant", "content": [{"type": "toolCall", "arguments": {"a": text}}]}),
+            });
+            let mut messages: Vec<_> = sizes.into_iter().map(message).chain([Message::user("And now?")]).collect();
+            fit(&mut messages, room);
+            prop_assert!(messages.iter().map(Message::tokens).sum::<u64>() <= room);
+            prop_assert_eq!(messages.last(), Some(&Message::user("And now?")));
+        }
+    }
 
     #[test]
     fn only_the_large_messages_give_way() {
         let huge = format!("start {} end", "log line ".repeat(9000));
-        let mut messages = [Message::user("short"), Message::user(&huge), Message::user(&"question ".repeat(100))];
+        let mut messages = vec![Message::user("short"), Message::user(&huge), Message::user(&"question ".repeat(100))];
         let before = messages.clone();
         fit(&mut messages, 1000);
         assert!(messages.iter().map(Message::tokens).sum::<u64>() <= 1000);

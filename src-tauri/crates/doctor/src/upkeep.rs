@@ -13,7 +13,7 @@ use crate::report::{Report, TargetReport};
 use crate::source::file_name;
 use crate::source::layout::entries;
 
-const STAGING_PREFIX: &str = ".staging-";
+const STAGING_PREFIX: &str = ".creel-staging-";
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -28,7 +28,7 @@ impl std::fmt::Display for Salvage {
         let Salvaged { sessions, events, lost_events } = self.salvaged;
         write!(
             f,
-            "Salvaged {sessions} chats and {events} events, and set the corrupt file aside as {}.",
+            "Salvaged what was readable (chats: {sessions}, events: {events}), and set the corrupt file aside as {}.",
             self.set_aside
         )?;
         if lost_events > 0 || events == 0 {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use creel_config::Watch;
+use creel_doctor::{Doctor, Scope};
 use creel_session::{Clock, new_id};
 use parking_lot::Mutex;
 use serde_json::Value;
@@ -16,9 +17,8 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::error::{ApiError, Result};
 use crate::gateway::Gateway;
-use crate::handlers::import;
 use crate::ownership::{Address, Ownership};
-use crate::protocol::{GatewayEvent, ScopeParams};
+use crate::protocol::GatewayEvent;
 use crate::socket::{self, Client};
 use crate::table::{self, Method};
 
@@ -173,6 +173,11 @@ impl Connection {
         }
     }
 
+    /// The gateway is another process's.
+    pub fn is_attached(&self) -> bool {
+        matches!(*self.0, Door::Attached(_))
+    }
+
     pub fn events(&self) -> Events {
         Events(match &*self.0 {
             Door::Own(gateway, _) => gateway.events.subscribe(),
@@ -191,7 +196,7 @@ impl Connection {
     /// Keeps this process's gateway running until the process is asked to stop. Returns at once if
     /// the gateway is another's.
     pub async fn stay_until_stopped(&self) {
-        if matches!(*self.0, Door::Own(..)) {
+        if !self.is_attached() {
             crate::asked_to_stop().await;
         }
     }
@@ -207,10 +212,11 @@ impl Connection {
 
 /// Trouble here never stops the start.
 async fn import_legacy_files(gateway: &Arc<Gateway>) {
-    if !creel_doctor::awaits_import(gateway.stores.state_dir()) {
+    let agents = creel_doctor::awaiting_import(gateway.stores.state_dir());
+    if agents.is_empty() {
         return;
     }
-    match import::in_place(gateway.clone(), ScopeParams { all_agents: Some(true), ..Default::default() }).await {
+    match gateway.doctor(|doctor: &Doctor| doctor.in_place(&Scope::Agents(agents))).await {
         Ok(report) => {
             tracing::info!("imported {} chats from legacy files", report.totals.imported_entries);
             let issues = report.targets.iter().flat_map(|target| &target.issues);

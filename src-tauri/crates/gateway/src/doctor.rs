@@ -18,7 +18,7 @@ impl Gateway {
         Ok(match (&params.store, params.all_agents) {
             (Some(index), _) => Scope::store(index),
             (_, Some(true)) => Scope::AllAgents,
-            _ => Scope::Agent(self.agent_or_default(params.agent.as_deref())?),
+            _ => Scope::Agents(vec![self.agent_or_default(params.agent.as_deref())?]),
         })
     }
 
@@ -39,8 +39,11 @@ impl Gateway {
     }
 
     pub(crate) async fn run_job<T: Send + 'static>(self: &Arc<Self>, job: impl Job<T>, is_shown: bool) -> Result<T> {
+        // Before the wait, so that a cancel that comes meanwhile still counts.
+        if is_shown {
+            self.import_cancelled.store(false, Ordering::Relaxed);
+        }
         let only_job = self.doctor_turn.clone().lock_owned().await;
-        self.import_cancelled.store(self.closing.is_cancelled(), Ordering::Relaxed);
         self.blocking(move |gateway| {
             let _only_job = only_job;
             let progress = |progress| {
@@ -48,7 +51,9 @@ impl Gateway {
                     gateway.emit(GatewayEvent::ImportProgress(progress));
                 }
             };
-            let Gateway { stores, clock, import_cancelled: cancelled, .. } = gateway;
+            let Gateway { stores, clock, .. } = gateway;
+            let cancelled =
+                &|| gateway.closing.is_cancelled() || (is_shown && gateway.import_cancelled.load(Ordering::Relaxed));
             Ok(job(&Doctor {
                 stores,
                 clock,

@@ -77,6 +77,7 @@ impl From<StoreError> for ApiError {
 impl From<ConfigError> for ApiError {
     fn from(error: ConfigError) -> Self {
         match error {
+            ConfigError::Value(_) => Self::invalid(error),
             ConfigError::NoModel | ConfigError::UnknownProvider(_) => Self::unavailable(error).because(Cause::NoModel),
             _ => Self::unavailable(error),
         }
@@ -86,7 +87,7 @@ impl From<ConfigError> for ApiError {
 impl From<ModelError> for ApiError {
     fn from(error: ModelError) -> Self {
         match error {
-            ModelError::Address(_) | ModelError::KeyText => Self::invalid(error),
+            ModelError::Address | ModelError::Api(_) | ModelError::KeyText => Self::invalid(error),
             _ => Self::unavailable(error),
         }
     }

@@ -1,7 +1,7 @@
 //! What all methods share.
 
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
 use creel_config::SettingsFile;
@@ -11,6 +11,7 @@ use tokio::sync::broadcast;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use crate::approvals::Approvals;
 use crate::error::Result;
 use crate::lanes::Lanes;
 use crate::models::Models;
@@ -25,6 +26,7 @@ pub struct Gateway {
     pub(crate) settings: Arc<SettingsFile>,
     pub(crate) models: Models,
     pub(crate) lanes: Lanes,
+    pub(crate) approvals: Approvals,
     pub(crate) clock: Clock,
     pub(crate) events: broadcast::Sender<Arc<GatewayEvent>>,
     /// Held by the doctor's job that is running.
@@ -48,6 +50,7 @@ impl Gateway {
             settings: SettingsFile::open(state_dir).into(),
             models: Models::default(),
             lanes: Lanes::new(closing.clone()),
+            approvals: Approvals::default(),
             clock,
             events: broadcast::Sender::new(EVENT_BACKLOG),
             doctor_turn: Arc::default(),
@@ -63,7 +66,6 @@ impl Gateway {
     /// Stops runs and imports, and returns once what they had is stored.
     pub(crate) async fn close(&self) {
         self.closing.cancel();
-        self.import_cancelled.store(true, Ordering::Relaxed);
         self.tasks.close();
         self.tasks.wait().await;
         self.stores.close();
@@ -105,8 +107,8 @@ impl Gateway {
     }
 
     /// The working directory that a new transcript's header names.
-    pub(crate) fn workspace(&self) -> String {
-        self.stores.state_dir().join("workspace").display().to_string()
+    pub(crate) fn workspace(&self, key: &SessionKey) -> String {
+        creel_agent::Workspace::of(key, &self.settings.current(), self.stores.state_dir()).root().display().to_string()
     }
 
     pub(crate) fn emit(&self, event: GatewayEvent) {
@@ -121,6 +123,7 @@ impl Gateway {
 
     /// Every meter may have moved with the model.
     pub(crate) fn settings_changed(&self) {
+        self.models.forget_windows();
         self.follow_due.notify_one();
         self.emit(GatewayEvent::SettingsChanged(Default::default()));
         self.emit(GatewayEvent::list_again("settings", self.clock.now()));

@@ -89,8 +89,9 @@ impl Lanes {
 
     pub fn in_flight(&self, key: &SessionKey) -> Option<InFlightRun> {
         let run = self.runs.lock().get(key)?.first()?.clone();
-        let text = run.draft.lock().text.clone();
-        Some(InFlightRun { run_id: run.id.clone(), text, compacting: run.compacting.load(Ordering::Relaxed) })
+        let draft = run.draft.lock();
+        let (step, text) = (draft.step, draft.text().to_owned());
+        Some(InFlightRun { run_id: run.id.clone(), step, text, compacting: run.compacting.load(Ordering::Relaxed) })
     }
 }
 

@@ -1,5 +1,7 @@
 //! The method table and its events. The window, the socket and the CLI are thin doors to it.
 
+mod approvals;
+mod commands;
 mod connection;
 mod doctor;
 mod error;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use creel_config::{ApiKey, ConfigError, ModelConfig, Secrets, Settings};
-use creel_models::{ChatCompletions, Endpoint, Window};
+use creel_models::{Endpoint, HttpModel, Window};
 use creel_session::AgentId;
 use creel_store::Listing;
 use parking_lot::Mutex;
@@ -15,16 +15,19 @@ use crate::gateway::Gateway;
 /// A local server can be started again with another window.
 const SERVED_FRESH_MS: i64 = 120_000;
 
-#[derive(Clone, Copy)]
+/// What a server has said about a model's window.
+#[derive(Clone, Copy, Default)]
 struct Served {
-    window: Option<u64>,
-    asked_at: i64,
+    listed: Option<u64>,
+    listed_at: Option<i64>,
+    /// The limit that a refusal stated. It holds until the settings change.
+    enforced: Option<u64>,
 }
 
 #[derive(Default)]
 pub(crate) struct Models {
     pub secrets: Secrets,
-    /// By address and model, for those whose window the settings do not give.
+    /// By provider and model.
     served: Mutex<HashMap<(String, String), Served>>,
 }
 
@@ -36,17 +39,38 @@ pub(crate) fn model_of_chat(
 ) -> Result<ModelConfig, ConfigError> {
     let chosen =
         listing.model_override.as_deref().and_then(|id| settings.model(listing.provider_override.as_deref(), id));
-    chosen.map_or_else(|| settings.model_of_agent(agent.as_str()), Ok)
+    let mut config = chosen.map_or_else(|| settings.model_of_agent(agent.as_str()), Ok)?;
+    let profile = listing.auth_profile_override.as_ref().and_then(|id| settings.auth.profiles.get(id));
+    if let Some(key) =
+        profile.filter(|profile| profile.provider == config.provider).and_then(|profile| profile.api_key.clone())
+    {
+        config.keys.retain(|other| *other != key);
+        config.keys.insert(0, key);
+    }
+    Ok(config)
 }
 
 impl Models {
-    fn served(&self, config: &ModelConfig) -> Option<Served> {
-        self.served.lock().get(&(config.base_url.clone(), config.id.clone())).copied()
+    fn with_served<T>(&self, provider: &str, id: &str, visit: impl FnOnce(&mut Served) -> T) -> T {
+        visit(self.served.lock().entry((provider.into(), id.into())).or_default())
+    }
+
+    pub fn learn_window(&self, provider: &str, id: &str, tokens: u64) {
+        self.with_served(provider, id, |served| served.enforced = Some(tokens));
+    }
+
+    pub fn forget_windows(&self) {
+        self.served.lock().values_mut().for_each(|served| (served.listed_at, served.enforced) = (None, None));
     }
 
     /// As far as it is known without asking anyone.
     pub fn window(&self, config: &ModelConfig) -> Window {
-        Window::of(config, self.served(config).and_then(|served| served.window))
+        let served = self.with_served(&config.provider, &config.id, |served| *served);
+        let window = Window::of(config, served.listed);
+        served
+            .enforced
+            .filter(|&enforced| enforced < window.tokens)
+            .map_or(window, |enforced| Window::or_unknown(Some(enforced)))
     }
 }
 
@@ -57,30 +81,41 @@ impl Gateway {
         Ok(config.map_err(|missing| self.settings.problem().unwrap_or(missing))?)
     }
 
-    pub(crate) async fn endpoint(self: &Arc<Self>, address: &str, key: Option<ApiKey>) -> Result<Endpoint> {
-        let key = match key {
-            Some(key @ ApiKey::Keychain(_)) => {
-                Some(self.blocking(move |gateway| Ok(gateway.models.secrets.reveal(&key)?)).await?)
-            }
-            other => other.map(|key| self.models.secrets.reveal(&key)).transpose()?,
-        };
-        Ok(Endpoint::new(address, key.map(|(key, _)| key))?)
+    async fn reveal(self: &Arc<Self>, key: &ApiKey) -> Result<String> {
+        if !matches!(key, ApiKey::Keychain(_)) {
+            return Ok(self.models.secrets.reveal(key)?.0);
+        }
+        let key = key.clone();
+        self.blocking(move |gateway| Ok(gateway.models.secrets.reveal(&key)?.0)).await
     }
 
-    pub(crate) async fn open_model(self: &Arc<Self>, config: &ModelConfig) -> Result<ChatCompletions> {
-        let endpoint = self.endpoint(&config.base_url, config.api_key.clone()).await?;
-        let (known, now) = (self.models.served(config), self.clock.now());
-        if config.context_window.is_none()
-            && known.is_none_or(|served| now - served.asked_at > SERVED_FRESH_MS)
-            // If it cannot be reached, the request that follows says why.
-            && let Ok((_, server)) = creel_models::probe(&endpoint).await
-        {
-            let window = server.window_of(&config.id).or(known.and_then(|served| served.window));
-            self.models
-                .served
-                .lock()
-                .insert((config.base_url.clone(), config.id.clone()), Served { window, asked_at: now });
+    /// The server with the first key that can be read, and with each further one.
+    pub(crate) async fn endpoints(self: &Arc<Self>, config: &ModelConfig) -> Result<(Endpoint, Vec<Endpoint>)> {
+        let (mut headers, mut keys) = (Vec::new(), Vec::new());
+        for (name, value) in &config.headers {
+            headers.push((name.clone(), self.reveal(value).await?));
         }
-        Ok(ChatCompletions::new(endpoint, config, self.models.window(config))?)
+        for key in &config.keys {
+            keys.push(self.reveal(key).await);
+        }
+        keys.sort_by_key(Result::is_err);
+        let mut keys = keys.into_iter();
+        let endpoint = |key| Endpoint::new(&config.base_url, config.api.as_deref(), key, &headers);
+        Ok((endpoint(keys.next().transpose()?)?, keys.flatten().filter_map(|key| endpoint(Some(key)).ok()).collect()))
+    }
+
+    pub(crate) async fn open_model(self: &Arc<Self>, config: &ModelConfig) -> Result<HttpModel> {
+        let ((first, spare), now) = (self.endpoints(config).await?, self.clock.now());
+        let listed_at = self.models.with_served(&config.provider, &config.id, |served| served.listed_at);
+        if config.context_window.is_none()
+            && listed_at.is_none_or(|listed_at| now - listed_at > SERVED_FRESH_MS)
+            // If it cannot be reached, the request that follows says why.
+            && let Ok((_, server)) = creel_models::probe(&first).await
+        {
+            self.models.with_served(&config.provider, &config.id, |served| {
+                (served.listed, served.listed_at) = (server.window_of(&config.id).or(served.listed), Some(now));
+            });
+        }
+        Ok(HttpModel::new(first, spare, config, self.models.window(config)))
     }
 }

@@ -71,6 +71,7 @@ impl<'a> RowViews<'a> {
             Some(next) => (last_window(), Some(next.provider), Some(next.id)),
             None => (last_window(), outline.provider, outline.model),
         };
+        let defaults = &self.settings.agents.defaults;
         SessionRow {
             key: key.to_string(),
             session_id,
@@ -88,6 +89,8 @@ impl<'a> RowViews<'a> {
             has_active_run: self.gateway.lanes.is_busy(&key),
             model_provider,
             model,
+            thinking_level: listing.thinking_level.unwrap_or_else(|| defaults.thinking_default.name().into()),
+            verbose_level: listing.verbose_level.or(defaults.verbose_default.clone()).unwrap_or_else(|| "off".into()),
             total_tokens: outline.tokens,
             total_tokens_fresh: outline.estimated_tokens == 0,
             context_tokens: window.tokens,

@@ -1,21 +1,26 @@
 //! Carries out a run whose turn has come, and tells every client how it goes.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use creel_agent::{AgentError, Chat, CompactionResult, CompactionStage, Draft, Observer, Outcome, Trigger};
-use creel_context::{Budget, Legacy};
-use creel_models::{Delta, Model};
-use creel_store::Row;
+use async_trait::async_trait;
+use creel_agent::{AgentError, Chat, CompactionResult, CompactionStage, Host, Outcome, Pick, ToolStage, Workspace};
+use creel_config::Settings;
+use creel_context::Legacy;
+use creel_models::{Model, ModelInfo};
+use creel_store::{Row, Store};
 use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::Notify;
 
+use crate::commands::{Command, window_of};
 use crate::error::{ApiError, Cause, Result};
 use crate::gateway::Gateway;
 use crate::lanes::Ticket;
-use crate::protocol::{ChatEvent, ChatState, GatewayEvent, OperationPhase, SessionOperation};
+use crate::protocol::*;
+use crate::rows::RowViews;
 
 /// Each delta carries the whole reply so far, so they are sent no faster than a screen draws.
 const DELTA_EVERY: Duration = Duration::from_millis(33);
@@ -23,12 +28,15 @@ const DELTA_EVERY: Duration = Duration::from_millis(33);
 #[derive(Default)]
 struct Sent {
     events: u32,
-    text_bytes: usize,
-    thinking_bytes: usize,
+    /// The step of the draft, and how much of its text and thinking clients have.
+    draft: (u32, usize, usize),
 }
 
 pub(crate) struct Running {
     gateway: Arc<Gateway>,
+    store: Arc<Store>,
+    /// As they were when the run began.
+    settings: Arc<Settings>,
     ticket: Ticket,
     /// The chat's row as it was last stored.
     row: Mutex<Row>,
@@ -37,49 +45,62 @@ pub(crate) struct Running {
 }
 
 impl Running {
-    pub fn new(gateway: Arc<Gateway>, ticket: Ticket, row: Row) -> Self {
-        Self { gateway, ticket, row: row.into(), sent: Mutex::default(), grew: Notify::new() }
+    pub fn new(gateway: Arc<Gateway>, store: Arc<Store>, ticket: Ticket, row: Row) -> Self {
+        let settings = gateway.settings.current();
+        Self { gateway, store, settings, ticket, row: row.into(), sent: Mutex::default(), grew: Notify::new() }
+    }
+
+    fn chat(&self) -> Chat<'_> {
+        let Ticket { key, run, .. } = &self.ticket;
+        Chat {
+            store: self.store.clone(),
+            key,
+            run_id: &run.id,
+            settings: &self.settings,
+            engine: &Legacy,
+            workspace: Workspace::of(key, &self.settings, self.gateway.stores.state_dir()),
+            clock: &self.gateway.clock,
+            cancel: &run.cancel,
+            draft: &run.draft,
+            host: self,
+        }
     }
 
     pub async fn answer(self) {
-        let answered = self.with_chat(async |chat| {
-            let answered = tokio::select! {
-                biased;
-                answered = chat.answer(&self.ticket.run.id) => answered,
-                never = self.send_deltas() => never,
-            };
-            self.send_delta();
-            *self.ticket.run.draft.lock() = Draft::default();
-            let (message, row) = answered.reply.unzip();
-            if let Some(row) = &row {
-                *self.row.lock() = row.clone();
-            }
-            match answered.outcome {
-                Outcome::Finished(_) => self.end(ChatState::Final, message, None),
-                Outcome::Stopped => self.end(ChatState::Aborted, message, None),
-                Outcome::Failed(error) => self.end(ChatState::Error, message, Some(error.into())),
-            }
-            if answered.needs_compaction {
-                self.gateway.row_changed("reply", &self.row.lock());
-                // Clients hear of a failure through the observer, and the next turn tries again.
-                _ = chat.compact(Trigger::Threshold).await;
-            }
-            Ok(())
-        });
-        match answered.await {
+        let chat = self.chat();
+        let mut answered = tokio::select! {
+            biased;
+            answered = chat.answer() => answered,
+            never = self.send_deltas() => never,
+        };
+        match std::mem::replace(&mut answered.outcome, Outcome::Finished) {
+            Outcome::Finished => self.end(ChatState::Final, answered.reply.take(), None),
+            Outcome::Stopped => self.end(ChatState::Aborted, answered.reply.take(), None),
+            Outcome::Failed(error) => self.end(ChatState::Error, answered.reply.take(), Some(error.into())),
+        }
+        // Clients hear of a failure as the compaction ends, and the next turn tries again.
+        _ = chat.tidy(answered).await;
+        self.leave("run");
+    }
+
+    pub async fn command(self, command: Command) {
+        let (chat, row) = (self.chat(), self.row.lock().clone());
+        let reply = async { Ok::<_, ApiError>(chat.say(&command.run(&self.gateway, &chat, row).await?).await?) };
+        match reply.await {
+            Ok(message) => self.end(ChatState::Final, Some(message), None),
             Err(error) if error.details.as_ref().is_some_and(|details| details.code == Cause::Cancelled) => {
-                self.end(ChatState::Aborted, None, None);
+                self.end(ChatState::Aborted, None, None)
             }
             Err(error) => self.end(ChatState::Error, None, Some(error)),
-            Ok(()) => {}
         }
         self.leave("run");
     }
 
-    pub async fn compact(self, trigger: Trigger<'_>) -> Result<Option<CompactionResult>> {
-        let compacted = self.with_chat(async |chat| Ok(chat.compact(trigger).await?)).await;
+    pub async fn compact(self, keep_recent: bool, instructions: Option<&str>) -> Result<Option<CompactionResult>> {
+        let window = window_of(&RowViews::new(&self.gateway).view(self.row.lock().clone()));
+        let compacted = self.chat().compact(keep_recent, instructions, window).await;
         self.leave("compact");
-        compacted
+        Ok(compacted?)
     }
 
     fn leave(self, reason: &str) {
@@ -87,44 +108,12 @@ impl Running {
         self.gateway.row_changed(reason, &self.row.into_inner());
     }
 
-    async fn with_chat<T>(&self, work: impl AsyncFnOnce(Chat<'_>) -> Result<T>) -> Result<T> {
-        let (gateway, key, cancel) = (&self.gateway, &self.ticket.key, &self.ticket.run.cancel);
-        let config = gateway.model_config(key.agent(), &self.row.lock().listing)?;
-        let model = cancel.run_until_cancelled(gateway.open_model(&config)).await.ok_or(AgentError::Cancelled)??;
-        let settings = gateway.settings.current();
-        let compaction = &settings.agents.defaults.compaction;
-        let chat = Chat {
-            store: gateway.stores.get_or_create(key.agent())?,
-            key,
-            model: &model,
-            engine: &Legacy,
-            budget: Budget::new(compaction, model.info().window),
-            compacts_automatically: compaction.enabled,
-            clock: &gateway.clock,
-            cancel,
-            observer: self,
-        };
-        work(chat).await
-    }
-
     async fn send_deltas<Never>(&self) -> Never {
         loop {
             self.grew.notified().await;
-            self.send_delta();
+            self.draft_finished();
             tokio::time::sleep(DELTA_EVERY).await;
         }
-    }
-
-    fn send_delta(&self) {
-        let (draft, mut sent) = (self.ticket.run.draft.lock(), self.sent.lock());
-        if (draft.text.len(), draft.thinking.len()) == (sent.text_bytes, sent.thinking_bytes) {
-            return;
-        }
-        let delta_text = Some(draft.text[sent.text_bytes..].to_owned());
-        (sent.text_bytes, sent.thinking_bytes) = (draft.text.len(), draft.thinking.len());
-        drop(sent);
-        let event = self.event(ChatState::Delta, Some(draft.message(self.gateway.clock.now())));
-        self.gateway.emit(GatewayEvent::Chat(ChatEvent { delta_text, ..event }));
     }
 
     fn end(&self, state: ChatState, message: Option<Value>, error: Option<ApiError>) {
@@ -136,10 +125,14 @@ impl Running {
         self.gateway.emit(GatewayEvent::Chat(ChatEvent { stop_reason, error_message, ..self.event(state, message) }));
     }
 
-    fn event(&self, state: ChatState, message: Option<Value>) -> ChatEvent {
+    fn next_seq(&self) -> u32 {
         let mut sent = self.sent.lock();
         sent.events += 1;
-        ChatEvent { seq: sent.events, message, ..chat_event(&self.ticket, state) }
+        sent.events
+    }
+
+    fn event(&self, state: ChatState, message: Option<Value>) -> ChatEvent {
+        ChatEvent { seq: self.next_seq(), message, ..chat_event(&self.ticket, state) }
     }
 }
 
@@ -150,6 +143,7 @@ pub(crate) fn chat_event(ticket: &Ticket, state: ChatState) -> ChatEvent {
         agent_id: ticket.key.agent().to_string(),
         seq: 1,
         state,
+        step: None,
         delta_text: None,
         message: None,
         stop_reason: None,
@@ -157,10 +151,70 @@ pub(crate) fn chat_event(ticket: &Ticket, state: ChatState) -> ChatEvent {
     }
 }
 
-impl Observer for Running {
-    fn delta(&self, delta: Delta) {
-        self.ticket.run.draft.lock().add(delta);
+#[async_trait]
+impl Host for Running {
+    async fn model(&self, pick: Pick<'_>) -> Option<std::result::Result<Box<dyn Model>, String>> {
+        let agent = self.ticket.key.agent();
+        let own = self.gateway.model_config(agent, &self.row.lock().listing);
+        let config = match pick {
+            Pick::Named(name) => self.settings.model_named(name).map_err(ApiError::from),
+            Pick::InChain(0) => own,
+            Pick::InChain(place) => {
+                let is_other = |config: &creel_config::ModelConfig| {
+                    own.as_ref().map_or(true, |own| (&own.provider, &own.id) != (&config.provider, &config.id))
+                };
+                Ok(self.settings.fallbacks_of_agent(agent.as_str()).into_iter().filter(is_other).nth(place - 1)?)
+            }
+        };
+        let opened = async { self.gateway.open_model(&config?).await };
+        Some(opened.await.map(|model| Box::new(model) as _).map_err(|error| error.message))
+    }
+
+    fn window_learned(&self, model: &ModelInfo, tokens: u64) {
+        self.gateway.models.learn_window(&model.provider, &model.id, tokens);
+    }
+
+    async fn approve(&self, command: &str, cwd: &Path) -> bool {
+        let (session_key, run_id) = (self.ticket.key.to_string(), self.ticket.run.id.clone());
+        self.gateway
+            .ask_owner(ApprovalRequest { command: command.into(), cwd: cwd.display().to_string(), session_key, run_id })
+            .await
+    }
+
+    fn draft_grew(&self) {
         self.grew.notify_one();
+    }
+
+    fn draft_finished(&self) {
+        let draft = self.ticket.run.draft.lock();
+        let now = (draft.step, draft.text().len(), draft.thinking().len());
+        let before = Some(std::mem::replace(&mut self.sent.lock().draft, now))
+            .filter(|before| before.0 == now.0)
+            .unwrap_or((now.0, 0, 0));
+        if before != now {
+            let delta_text = Some(draft.text().get(before.1..).unwrap_or_default().to_owned());
+            let event = self.event(ChatState::Delta, Some(draft.preview(self.gateway.clock.now())));
+            self.gateway.emit(GatewayEvent::Chat(ChatEvent { delta_text, step: Some(draft.step), ..event }));
+        }
+    }
+
+    fn stored(&self, row: &Row) {
+        *self.row.lock() = row.clone();
+        self.gateway.row_changed("message", row);
+    }
+
+    fn tool(&self, id: &str, name: &str, stage: ToolStage) {
+        let (phase, args, is_error) = match stage {
+            ToolStage::Started { arguments } => (ToolPhase::Start, Some(arguments.clone()), None),
+            ToolStage::Ended { is_error } => (ToolPhase::Result, None, Some(is_error)),
+        };
+        self.gateway.emit(GatewayEvent::Agent(AgentEvent {
+            run_id: self.ticket.run.id.clone(),
+            session_key: self.ticket.key.to_string(),
+            seq: self.next_seq(),
+            stream: "tool".into(),
+            data: ToolEvent { phase, name: name.into(), tool_call_id: id.into(), args, is_error },
+        }));
     }
 
     fn compaction(&self, stage: CompactionStage) {
@@ -182,21 +236,25 @@ impl Observer for Running {
                 (operation.phase, operation.step, operation.steps) =
                     (OperationPhase::Progress, Some(step), Some(steps));
             }
-            CompactionStage::Ended(ended) => {
-                (operation.phase, operation.completed) = (OperationPhase::End, Some(ended.is_ok()));
-                match ended {
-                    Ok(row) => {
-                        *self.row.lock() = row.clone();
-                        self.gateway.row_changed("compact", row);
-                    }
-                    Err(AgentError::Cancelled) => {}
-                    Err(error) => {
-                        tracing::warn!(key = %self.ticket.key, "compaction failed: {error}");
-                        operation.error_message = Some(error.to_string());
-                    }
-                }
+            CompactionStage::Ended(failure) => {
+                (operation.phase, operation.completed) = (OperationPhase::End, Some(failure.is_none()));
+                operation.error_message =
+                    failure.filter(|error| !matches!(error, AgentError::Cancelled)).map(ToString::to_string);
+                operation
+                    .error_message
+                    .iter()
+                    .for_each(|error| tracing::warn!(key = %self.ticket.key, "compaction failed: {error}"));
             }
         }
         self.gateway.emit(GatewayEvent::SessionOperation(operation));
+    }
+
+    fn announce(&self, message: Value) {
+        let run_id = format!("notice-{}", creel_session::new_id());
+        self.gateway.emit(GatewayEvent::Chat(ChatEvent {
+            run_id,
+            message: Some(message),
+            ..chat_event(&self.ticket, ChatState::Final)
+        }));
     }
 }

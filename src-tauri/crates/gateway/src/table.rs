@@ -11,7 +11,9 @@ use ts_rs::{Config, TS, TypeVisitor};
 
 use crate::error::{ApiError, Result};
 use crate::gateway::Gateway;
-use crate::handlers::{chat, cleanup, history, import, migration, search, sessions, settings, status, upkeep};
+use crate::handlers::{
+    chat, cleanup, fields, history, import, migration, providers, search, sessions, settings, status, upkeep,
+};
 use crate::protocol as p;
 
 pub trait Method {
@@ -72,47 +74,55 @@ macro_rules! methods {
 }
 
 methods! {
-    Health            "health"             READ  (p::Empty) -> p::Health = status::health;
-    Status            "status"             READ  (p::Empty) -> p::Status = status::status;
-    AgentsList        "agents.list"        READ  (p::Empty) -> p::AgentList = status::agents;
-    SessionsList      "sessions.list"      READ  (p::ListParams) -> p::SessionList = sessions::list;
-    SessionsSubscribe "sessions.subscribe" READ  (p::Empty) -> p::Subscribed = sessions::subscribe;
-    SessionsDescribe  "sessions.describe"  READ  (p::KeyParams) -> p::Described = sessions::describe;
-    SessionsCreate    "sessions.create"    WRITE (p::CreateParams) -> p::Created = sessions::create;
-    SessionsSearch    "sessions.search"    READ  (p::SearchParams) -> p::SearchResults = search::search;
-    SessionsCompact   "sessions.compact"   WRITE (p::CompactParams) -> p::Compacted = chat::compact;
-    SessionsCleanup   "sessions.cleanup"   READ  (p::CleanupParams) -> p::Cleanup = cleanup::preview;
-    ChatHistory       "chat.history"       READ  (p::HistoryParams) -> p::History = history::history;
-    ChatSend          "chat.send"          WRITE (p::SendParams) -> p::RunStarted = chat::send;
-    ChatRetry         "chat.retry"         WRITE (p::SessionKeyParams) -> p::RunStarted = chat::retry;
-    ChatAbort         "chat.abort"         READ  (p::AbortParams) -> p::Aborted = chat::abort;
-    ImportDetect      "import.detect"      READ  (p::DetectParams) -> p::Detected = import::detect;
-    ImportRun         "import.run"         WRITE (p::ImportParams) -> p::Report = import::copy;
-    ImportInPlace     "import.inPlace"     WRITE (p::ScopeParams) -> p::Report = import::in_place;
-    ImportSamples     "import.samples"     WRITE (p::Empty) -> p::Report = import::samples;
-    ImportCancel      "import.cancel"      READ  (p::Empty) -> p::Done = import::cancel;
-    ImportPreview     "import.preview"     READ  (p::ImportParams) -> p::Report = import::preview;
-    ImportFollow      "import.follow"      WRITE (p::FollowParams) -> p::SettingsView = import::follow;
-    ImportOfferSettings "import.offerSettings" READ (p::ImportParams) -> p::SettingsOffer = import::offer_settings;
-    ImportTakeSettings "import.takeSettings" WRITE (p::TakeSettingsParams) -> p::SettingsView = import::take_settings;
-    MigrationCheck    "migration.check"    READ  (p::CheckParams) -> p::Report = migration::check;
-    MigrationRuns     "migration.runs"     READ  (p::RunsParams) -> p::Runs = migration::runs;
-    MigrationRestore  "migration.restore"  WRITE (p::RestoreParams) -> p::Report = migration::restore;
-    MigrationRecover  "migration.recover"  WRITE (p::RecoverParams) -> p::Report = migration::recover;
-    ExportRun         "export.run"         READ  (p::ExportParams) -> p::Exported = migration::export;
-    DoctorCheck       "doctor.check"       READ  (p::Empty) -> p::Checkup = upkeep::check;
-    DoctorFix         "doctor.fix"         WRITE (p::Empty) -> p::Checkup = upkeep::fix;
-    StoreRebuild      "store.rebuild"      WRITE (p::Empty) -> p::Done = upkeep::rebuild;
-    StoreVacuum       "store.vacuum"       WRITE (p::ScopeParams) -> p::Report = upkeep::vacuum;
-    BackupCreate      "backup.create"      READ  (p::BackupParams) -> p::Backup = upkeep::back_up;
-    BackupList        "backup.list"        READ  (p::Empty) -> p::Backups = upkeep::backups;
-    BackupRestore     "backup.restore"     WRITE (p::BackupRestoreParams) -> p::BackupRestored = upkeep::restore_backup;
-    ModelsList        "models.list"        READ  (p::Empty) -> p::ModelList = settings::list_models;
-    ModelsDiscover    "models.discover"    READ  (p::Empty) -> p::Discovered = settings::discover;
-    ModelsProbe       "models.probe"       READ  (p::ProbeParams) -> p::ModelServer = settings::probe;
-    ModelsConnect     "models.connect"     WRITE (p::ConnectParams) -> p::SettingsView = settings::connect;
-    SettingsGet       "settings.get"       READ  (p::Empty) -> p::SettingsView = settings::get;
-    SettingsUpdate    "settings.update"    WRITE (p::SettingsUpdate) -> p::SettingsView = settings::update;
+    Health              "health"                READ  (p::Empty) -> p::Health = status::health;
+    Status              "status"                READ  (p::Empty) -> p::Status = status::status;
+    AgentsList          "agents.list"           READ  (p::Empty) -> p::AgentList = status::agents;
+    SessionsList        "sessions.list"         READ  (p::ListParams) -> p::SessionList = sessions::list;
+    SessionsSubscribe   "sessions.subscribe"    READ  (p::Empty) -> p::Subscribed = sessions::subscribe;
+    SessionsDescribe    "sessions.describe"     READ  (p::KeyParams) -> p::Described = sessions::describe;
+    SessionsCreate      "sessions.create"       WRITE (p::CreateParams) -> p::Created = sessions::create;
+    SessionsPatch       "sessions.patch"        WRITE (p::PatchParams) -> p::Described = sessions::patch;
+    SessionsSearch      "sessions.search"       READ  (p::SearchParams) -> p::SearchResults = search::search;
+    SessionsCompact     "sessions.compact"      WRITE (p::CompactParams) -> p::Compacted = chat::compact;
+    SessionsCleanup     "sessions.cleanup"      READ  (p::CleanupParams) -> p::Cleanup = cleanup::preview;
+    ChatHistory         "chat.history"          READ  (p::HistoryParams) -> p::History = history::history;
+    ChatSend            "chat.send"             WRITE (p::SendParams) -> p::RunStarted = chat::send;
+    ChatRetry           "chat.retry"            WRITE (p::SessionKeyParams) -> p::RunStarted = chat::retry;
+    ChatAbort           "chat.abort"            READ  (p::AbortParams) -> p::Aborted = chat::abort;
+    CommandsList        "commands.list"         READ  (p::Empty) -> p::CommandList = chat::commands;
+    ApprovalList        "exec.approval.list"    READ  (p::Empty) -> Vec<p::Approval> = chat::approvals;
+    ApprovalResolve     "exec.approval.resolve" READ  (p::ResolveParams) -> p::Done = chat::resolve;
+    ImportDetect        "import.detect"         READ  (p::DetectParams) -> p::Detected = import::detect;
+    ImportRun           "import.run"            WRITE (p::ImportParams) -> p::Report = import::copy;
+    ImportInPlace       "import.inPlace"        WRITE (p::ScopeParams) -> p::Report = import::in_place;
+    ImportSamples       "import.samples"        WRITE (p::Empty) -> p::Report = import::samples;
+    ImportCancel        "import.cancel"         READ  (p::Empty) -> p::Done = import::cancel;
+    ImportPreview       "import.preview"        READ  (p::ImportParams) -> p::Report = import::preview;
+    ImportFollow        "import.follow"         WRITE (p::FollowParams) -> p::SettingsView = import::follow;
+    ImportOfferSettings "import.offerSettings"  READ  (p::ImportParams) -> p::SettingsOffer = import::offer_settings;
+    ImportTakeSettings  "import.takeSettings"   WRITE (p::TakeSettingsParams) -> p::SettingsView = import::take_settings;
+    MigrationCheck      "migration.check"       READ  (p::CheckParams) -> p::Report = migration::check;
+    MigrationRuns       "migration.runs"        READ  (p::RunsParams) -> p::Runs = migration::runs;
+    MigrationRestore    "migration.restore"     WRITE (p::RestoreParams) -> p::Report = migration::restore;
+    MigrationRecover    "migration.recover"     WRITE (p::RecoverParams) -> p::Report = migration::recover;
+    ExportRun           "export.run"            READ  (p::ExportParams) -> p::Exported = migration::export;
+    DoctorCheck         "doctor.check"          READ  (p::Empty) -> p::Checkup = upkeep::check;
+    DoctorFix           "doctor.fix"            WRITE (p::Empty) -> p::Checkup = upkeep::fix;
+    StoreRebuild        "store.rebuild"         WRITE (p::Empty) -> p::Done = upkeep::rebuild;
+    StoreVacuum         "store.vacuum"          WRITE (p::ScopeParams) -> p::Report = upkeep::vacuum;
+    BackupCreate        "backup.create"         READ  (p::BackupParams) -> p::Backup = upkeep::back_up;
+    BackupList          "backup.list"           READ  (p::Empty) -> p::Backups = upkeep::backups;
+    BackupRestore       "backup.restore"        WRITE (p::BackupRestoreParams) -> p::BackupRestored = upkeep::restore_backup;
+    ModelsList          "models.list"           READ  (p::Empty) -> p::ModelList = providers::list_models;
+    ModelsDiscover      "models.discover"       READ  (p::Empty) -> p::Discovered = providers::discover;
+    ModelsProbe         "models.probe"          READ  (p::ProbeParams) -> p::ModelServer = providers::probe;
+    ModelsConnect       "models.connect"        WRITE (p::ConnectParams) -> p::SettingsView = providers::connect;
+    AuthSave            "auth.save"             WRITE (p::SaveProfileParams) -> p::SettingsView = providers::save_profile;
+    AuthRemove          "auth.remove"           WRITE (p::ProfileParams) -> p::SettingsView = providers::remove_profile;
+    SettingsFields      "settings.fields"       READ  (p::Empty) -> p::SettingsForm = fields::list;
+    SettingsSet         "settings.set"          WRITE (p::SetParams) -> p::SettingsForm = fields::set;
+    SettingsGet         "settings.get"          READ  (p::Empty) -> p::SettingsView = settings::get;
+    SettingsUpdate      "settings.update"       WRITE (p::SettingsUpdate) -> p::SettingsView = settings::update;
 }
 
 async fn call<M: Method>(gateway: Arc<Gateway>, params: Value) -> Result<Box<RawValue>> {
@@ -130,6 +140,7 @@ struct Declarations {
 impl Declarations {
     fn name<T: TS + 'static>(&mut self) -> String {
         self.visit::<T>();
+        T::visit_generics(self);
         T::name(&self.config)
     }
 }

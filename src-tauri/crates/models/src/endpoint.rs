@@ -5,20 +5,23 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use futures_util::StreamExt;
-use reqwest::header::HeaderValue;
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue, RETRY_AFTER};
 use reqwest::{Client, Method, RequestBuilder, Response, Url};
 
 use crate::error::ModelError;
+use crate::wire::Api;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-/// A local model can read a long prompt for minutes before its first word.
-const SILENCE_TIMEOUT: Duration = Duration::from_secs(600);
 const MAX_BODY_BYTES: usize = 16 << 20;
 
 #[derive(Clone)]
 pub struct Endpoint {
     base: Url,
-    key: Option<String>,
+    pub(crate) api: Api,
+    /// The key among them.
+    headers: HeaderMap,
+    /// What must never be repeated in an error.
+    secrets: Vec<String>,
 }
 
 /// An address without the password or query that may carry a key.
@@ -35,12 +38,14 @@ fn parse(address: &str) -> Result<Url, ModelError> {
     let schemeless = !address.contains("://");
     let url = Url::parse(&if schemeless { format!("http://{address}") } else { address.into() });
     let url = url.ok().filter(|url| matches!(url.scheme(), "http" | "https") && url.has_host());
-    let mut url =
-        url.ok_or_else(|| ModelError::Address(address.split(['@', '?']).next().unwrap_or_default().into()))?;
+    let mut url = url.ok_or(ModelError::Address)?;
     if schemeless && url.port().is_none() && !is_loopback(&url) {
         _ = url.set_scheme("https");
     }
-    let path = url.path().trim_end_matches('/').trim_end_matches("/chat/completions").to_owned();
+    let path = ["/", "/chat/completions", "/responses", "/messages"]
+        .into_iter()
+        .fold(url.path(), str::trim_end_matches)
+        .to_owned();
     url.set_path(&path);
     Ok(url)
 }
@@ -51,12 +56,37 @@ fn is_loopback(url: &Url) -> bool {
 }
 
 impl Endpoint {
-    pub fn new(address: &str, key: Option<String>) -> Result<Self, ModelError> {
-        let key = key.filter(|key| !key.is_empty());
-        if key.as_ref().is_some_and(|key| !key.is_ascii() || HeaderValue::from_str(key).is_err()) {
-            return Err(ModelError::KeyText);
+    pub fn new(
+        address: &str,
+        api: Option<&str>,
+        key: Option<String>,
+        extra: &[(String, String)],
+    ) -> Result<Self, ModelError> {
+        let (mut base, is_ollama, api) = (parse(address)?, api == Some("ollama"), Api::parse(api)?);
+        let path = base.path().trim_end_matches('/').to_owned();
+        match api {
+            Api::Anthropic if !path.ends_with("/v1") => base.set_path(&format!("{path}/v1")),
+            Api::Gemini if path.is_empty() => base.set_path("/v1beta"),
+            Api::Chat if is_ollama && path.is_empty() => base.set_path("/v1"),
+            _ => {}
         }
-        Ok(Self { base: parse(address)?, key })
+        let key = key.filter(|key| !key.is_empty());
+        let signed = key.as_ref().map(|key| match api {
+            Api::Chat | Api::Responses => ("authorization".into(), format!("Bearer {key}")),
+            Api::Anthropic => ("x-api-key".into(), key.clone()),
+            Api::Gemini => ("x-goog-api-key".into(), key.clone()),
+        });
+        let version = (api == Api::Anthropic).then(|| ("anthropic-version".into(), "2023-06-01".into()));
+        let mut headers = HeaderMap::new();
+        for (name, value) in signed.iter().chain(&version).chain(extra) {
+            let header = HeaderName::from_bytes(name.as_bytes()).ok().zip(HeaderValue::from_str(value).ok());
+            let (name, value) = header.filter(|_| value.is_ascii()).ok_or(ModelError::KeyText)?;
+            headers.insert(name, value);
+        }
+        let in_address =
+            base.query_pairs().map(|(_, value)| value.into_owned()).chain(base.password().map(str::to_owned));
+        let secrets = key.into_iter().chain(extra.iter().map(|(_, value)| value.clone())).chain(in_address).collect();
+        Ok(Self { base, api, headers, secrets })
     }
 
     /// As it is saved in the settings.
@@ -78,14 +108,13 @@ impl Endpoint {
 
     /// A path that starts with a slash is from the server's root, any other from the base.
     pub(crate) fn request(&self, method: Method, path: &str) -> Result<RequestBuilder, ModelError> {
-        let mut url = self.base.clone();
+        let (mut url, (path, query)) = (self.base.clone(), path.split_once('?').unwrap_or((path, "")));
         let base = self.base.path().trim_end_matches('/');
         url.set_path(&if path.starts_with('/') { path.into() } else { format!("{base}/{path}") });
-        let request = self.client()?.request(method, url);
-        Ok(match &self.key {
-            Some(key) => request.bearer_auth(key),
-            None => request,
-        })
+        if let Some((name, value)) = query.split_once('=') {
+            url.query_pairs_mut().append_pair(name, value);
+        }
+        Ok(self.client()?.request(method, url).headers(self.headers.clone()))
     }
 
     fn client(&self) -> Result<&'static Client, ModelError> {
@@ -93,8 +122,14 @@ impl Endpoint {
         let local = is_loopback(&self.base);
         let plain = local && self.base.scheme() == "http";
         let client = CLIENTS[usize::from(local) + usize::from(plain)].get_or_init(|| {
-            let builder = Client::builder().connect_timeout(CONNECT_TIMEOUT).read_timeout(SILENCE_TIMEOUT);
+            let builder = Client::builder().connect_timeout(CONNECT_TIMEOUT);
             let builder = builder.user_agent(concat!("creel/", env!("CARGO_PKG_VERSION")));
+            // A redirect to another server would carry the key there.
+            let builder = builder.redirect(reqwest::redirect::Policy::custom(|attempt| {
+                let is_same_server =
+                    attempt.previous().iter().all(|earlier| earlier.origin() == attempt.url().origin());
+                if is_same_server && attempt.previous().len() < 5 { attempt.follow() } else { attempt.stop() }
+            }));
             // A chat with a model on this computer must not pass through a proxy.
             let builder = if local { builder.no_proxy() } else { builder };
             // Loading the system's certificates takes longer than a whole local turn.
@@ -110,7 +145,11 @@ impl Endpoint {
         if status.is_success() {
             return Ok(response);
         }
-        Err(self.refusal(Some(status.as_u16()), &self.text(response).await.unwrap_or_default()))
+        if status.is_redirection() {
+            return Err(self.not_a_model());
+        }
+        let retry_after = retry_after(response.headers());
+        Err(self.refusal(Some(status.as_u16()), &self.text(response).await.unwrap_or_default(), retry_after))
     }
 
     pub(crate) async fn text(&self, response: Response) -> Result<String, ModelError> {
@@ -125,12 +164,14 @@ impl Endpoint {
     }
 
     /// Some servers repeat a wrong key in their answer.
-    pub(crate) fn refusal(&self, status: Option<u16>, body: &str) -> ModelError {
+    pub(crate) fn refusal(&self, status: Option<u16>, body: &str, retry_after: Option<Duration>) -> ModelError {
         const SHORTEST_SECRET: usize = 6;
-        match self.key.as_ref().filter(|key| key.len() >= SHORTEST_SECRET) {
-            Some(key) => ModelError::classify(status, &body.replace(key, "[key]")),
-            None => ModelError::classify(status, body),
-        }
+        let secrets = self.secrets.iter().filter(|secret| secret.len() >= SHORTEST_SECRET);
+        ModelError::classify(
+            status,
+            &secrets.fold(body.to_owned(), |body, secret| body.replace(secret, "[hidden]")),
+            retry_after,
+        )
     }
 
     pub(crate) fn not_a_model(&self) -> ModelError {
@@ -142,9 +183,26 @@ impl Endpoint {
     }
 }
 
+/// In milliseconds, in seconds, or as a date.
+fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let text = |name: &str| headers.get(name)?.to_str().ok().map(str::trim);
+    let until = |date| {
+        Some(
+            jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(date).ok()?.as_second()
+                - jiff::Timestamp::now().as_second(),
+        )
+    };
+    let from_millis =
+        text("retry-after-ms").and_then(|millis| millis.parse::<f64>().ok()).map(|millis| millis / 1000.0);
+    let asked = text(RETRY_AFTER.as_str());
+    let seconds = from_millis.or_else(|| asked?.parse().ok()).or_else(|| Some(until(asked?)? as f64))?;
+    Duration::try_from_secs_f64(seconds.max(0.0)).ok()
+}
+
 /// The outer layers only say that a request failed, and may quote its address.
 pub(crate) fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    error.source().map_or_else(|| error.to_string(), root_cause)
+    let innermost = || error.to_string().split(" (os error").next().unwrap_or_default().to_owned();
+    error.source().map_or_else(innermost, root_cause)
 }
 
 #[cfg(test)]
@@ -156,7 +214,7 @@ mod tests {
         assert_eq!(public_url(" localhost:8080/v1/ "), "http://localhost:8080/v1");
         assert_eq!(public_url("api.example.com/v1/chat/completions"), "https://api.example.com/v1");
         assert_eq!(public_url("https://me:secret@example.com/v1?key=secret"), "https://example.com/v1");
-        assert!(Endpoint::new("ftp://example.com", None).is_err());
-        assert!(Endpoint::new("http://localhost", Some("sk-1\r\nX-Other: 1".into())).is_err());
+        assert!(Endpoint::new("ftp://example.com", None, None, &[]).is_err());
+        assert!(Endpoint::new("http://localhost", None, Some("sk-1\r\nX-Other: 1".into()), &[]).is_err());
     }
 }

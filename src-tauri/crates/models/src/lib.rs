@@ -1,34 +1,79 @@
 //! Talking to model servers: wire formats, fixes to the outgoing copy, and error classes.
 
 mod catalogue;
-mod chat_completions;
+mod client;
+mod dialect;
 mod endpoint;
 mod error;
 mod hygiene;
+mod overflow;
 mod probe;
+mod wire;
+
+use std::time::Duration;
 
 use async_trait::async_trait;
+use creel_config::Thinking;
 use creel_session::{Message, StopReason, Usage};
+use serde_json::Value;
 
 pub use catalogue::{Window, catalogue_window};
-pub use chat_completions::ChatCompletions;
+pub use client::HttpModel;
 pub use endpoint::{Endpoint, public_url};
 pub use error::ModelError;
+pub use overflow::Counts;
 pub use probe::{ModelServer, ServedModel, discover, probe};
+pub use wire::Api;
 
+#[derive(Clone, Debug)]
+pub struct ToolSpec {
+    pub name: &'static str,
+    pub description: &'static str,
+    /// A JSON Schema.
+    pub parameters: Value,
+}
+
+#[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub system_prompt: &'a str,
     pub messages: &'a [Message],
+    pub tools: &'a [ToolSpec],
     pub max_output: Option<u64>,
+    pub thinking: Thinking,
+    /// How long the server may send nothing. There is no limit on the whole.
+    pub silence: Duration,
+}
+
+impl<'a> Request<'a> {
+    /// A local model can read a long prompt for minutes before its first word.
+    const SILENCE: Duration = Duration::from_secs(600);
+
+    pub fn new(system_prompt: &'a str, messages: &'a [Message]) -> Self {
+        Self { system_prompt, messages, tools: &[], max_output: None, thinking: Thinking::Off, silence: Self::SILENCE }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
 pub enum Delta<'a> {
     Text(&'a str),
     Thinking(&'a str),
+    /// Closes the reasoning so far. Its provider takes it back only with this, untouched.
+    Signature {
+        signature: &'a str,
+        is_redacted: bool,
+    },
+    /// Arguments that are not JSON arrive as a string.
+    Call {
+        id: &'a str,
+        name: &'a str,
+        arguments: &'a Value,
+        signature: Option<&'a str>,
+    },
 }
 
-/// How a reply ended. Its words came as deltas.
+pub type OnDelta<'a> = dyn for<'d> FnMut(Delta<'d>) + Send + 'a;
+
+/// How a reply ended. Its content came as deltas.
 #[derive(Clone, Copy, Debug)]
 pub struct Finish {
     pub stop_reason: StopReason,
@@ -37,7 +82,7 @@ pub struct Finish {
 
 #[derive(Clone, Debug)]
 pub struct ModelInfo {
-    pub api: &'static str,
+    pub api: Api,
     pub provider: String,
     pub id: String,
     pub window: Window,
@@ -45,14 +90,17 @@ pub struct ModelInfo {
     pub takes_images: bool,
 }
 
+impl ModelInfo {
+    /// The limit to put on a reply. Only Anthropic's API insists on one.
+    pub fn usual_output(&self, window: Window) -> Option<u64> {
+        self.max_output.or((self.api == Api::Anthropic).then(|| (window.tokens / 4).min(16_384)))
+    }
+}
+
 #[async_trait]
 pub trait Model: Send + Sync {
     fn info(&self) -> &ModelInfo;
 
     /// Streams one reply. Dropping the future stops it.
-    async fn stream(
-        &self,
-        request: Request<'_>,
-        on_delta: &mut (dyn for<'d> FnMut(Delta<'d>) + Send),
-    ) -> Result<Finish, ModelError>;
+    async fn stream(&self, request: Request<'_>, on_delta: &mut OnDelta<'_>) -> Result<Finish, ModelError>;
 }

@@ -10,6 +10,7 @@ use ts_rs::TS;
 
 use crate::endpoint::{Endpoint, public_url};
 use crate::error::ModelError;
+use crate::wire::Api;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 const LOCAL_SERVERS: [(&str, &str); 3] = [
@@ -17,9 +18,16 @@ const LOCAL_SERVERS: [(&str, &str); 3] = [
     ("LM Studio", "http://127.0.0.1:1234/v1"),
     ("llama.cpp", "http://127.0.0.1:8080/v1"),
 ];
-/// Where llama.cpp, vLLM, OpenRouter, Groq and Mistral put the window in a model list.
-const WINDOW_FIELDS: [&str; 5] =
-    ["/meta/n_ctx", "/max_model_len", "/context_length", "/context_window", "/max_context_length"];
+/// Where llama.cpp, vLLM, OpenRouter, Groq, Mistral, Anthropic and Gemini put the window in a model list.
+const WINDOW_FIELDS: [&str; 7] = [
+    "/meta/n_ctx",
+    "/max_model_len",
+    "/context_length",
+    "/context_window",
+    "/max_context_length",
+    "/max_input_tokens",
+    "/inputTokenLimit",
+];
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -65,18 +73,27 @@ pub async fn probe(endpoint: &Endpoint) -> Result<(Endpoint, ModelServer), Model
 /// Tries the usual ports of the usual local servers.
 pub async fn discover() -> Vec<ModelServer> {
     let probes = LOCAL_SERVERS.map(async |(name, address)| {
-        let (_, server) = probe(&Endpoint::new(address, None).ok()?).await.ok()?;
+        let (_, server) = probe(&Endpoint::new(address, None, None, &[]).ok()?).await.ok()?;
         (!server.models.is_empty()).then(|| ModelServer { name: name.into(), ..server })
     });
     join_all(probes).await.into_iter().flatten().collect()
 }
 
 async fn list(endpoint: &Endpoint) -> Result<Vec<ServedModel>, ModelError> {
-    let listing = match get(endpoint, "models").await {
+    let page = match endpoint.api {
+        Api::Anthropic => "models?limit=1000",
+        Api::Gemini => "models?pageSize=1000",
+        Api::Chat | Api::Responses => "models",
+    };
+    let listing = match get(endpoint, page).await {
         Err(error @ (ModelError::Unreachable { .. } | ModelError::Key(_))) => return Err(error),
         answer => answer.unwrap_or_default(),
     };
-    let listed = listing["data"].as_array().or(listing.as_array()).map(Vec::as_slice).unwrap_or_default();
+    let listed = [&listing["data"], &listing["models"], &listing]
+        .into_iter()
+        .find_map(Value::as_array)
+        .map(Vec::as_slice)
+        .unwrap_or_default();
     let mut models: Vec<_> = listed.iter().filter_map(served_model).collect();
     if let Some(owner) = listed.first().and_then(|model| model["owned_by"].as_str()) {
         for (id, window) in loaded_windows(endpoint, owner).await.unwrap_or_default() {
@@ -89,7 +106,10 @@ async fn list(endpoint: &Endpoint) -> Result<Vec<ServedModel>, ModelError> {
 
 fn served_model(listed: &Value) -> Option<ServedModel> {
     let window = WINDOW_FIELDS.iter().find_map(|field| listed.pointer(field)?.as_u64().filter(|&tokens| tokens > 0));
-    Some(ServedModel { id: listed["id"].as_str()?.into(), context_window: window })
+    Some(ServedModel {
+        id: listed["id"].as_str().or_else(|| listed["name"].as_str()?.strip_prefix("models/"))?.into(),
+        context_window: window,
+    })
 }
 
 /// Local servers state the window in force outside their model list. The owner that the list

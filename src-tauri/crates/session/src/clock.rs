@@ -1,22 +1,32 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use jiff::tz::TimeZone;
 
-/// The time in epoch milliseconds. It is passed in so that tests need no sleeping.
+/// The time in epoch milliseconds, and its zone. They are passed in so that tests need no sleeping.
 #[derive(Clone)]
-pub struct Clock(Arc<dyn Fn() -> i64 + Send + Sync>);
+pub struct Clock {
+    now: Arc<dyn Fn() -> i64 + Send + Sync>,
+    /// Asked each time, because a laptop travels.
+    zone: fn() -> TimeZone,
+}
 
 impl Clock {
-    pub fn new(now: impl Fn() -> i64 + Send + Sync + 'static) -> Self {
-        Self(Arc::new(now))
+    pub fn new(now: impl Fn() -> i64 + Send + Sync + 'static, zone: fn() -> TimeZone) -> Self {
+        Self { now: Arc::new(now), zone }
     }
 
     pub fn system() -> Self {
-        Self::new(|| Timestamp::now().as_millisecond())
+        Self::new(|| Timestamp::now().as_millisecond(), TimeZone::system)
     }
 
     pub fn now(&self) -> i64 {
-        (self.0)()
+        (self.now)()
+    }
+
+    /// The local date, as `YYYY-MM-DD`.
+    pub fn today(&self) -> String {
+        Timestamp::from_millisecond(self.now()).unwrap_or_default().to_zoned_datetime((self.zone)()).date().to_string()
     }
 }
 

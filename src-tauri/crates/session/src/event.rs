@@ -2,7 +2,7 @@ use serde_json::{Value, json};
 
 use crate::clock::{iso_time, millis_of};
 use crate::message::{Message, Part, failed, joined_text};
-use crate::tokens;
+use crate::{silent, tokens};
 
 const HEADER_VERSION: u32 = 3;
 
@@ -127,17 +127,21 @@ impl Event {
         match self.kind() {
             EventKind::Note if matches!(self.role(), "custom" | "hookMessage") => self.body()["display"] == true,
             EventKind::Unknown | EventKind::Header | EventKind::Leaf | EventKind::State => false,
+            EventKind::Assistant => !self.is_silent(),
             _ => true,
         }
     }
 
+    fn is_silent(&self) -> bool {
+        let mut said = self.parts().filter(|part| !matches!(part, Part::Thinking(_)));
+        matches!((said.next(), said.next()), (Some(Part::Text(text)), None) if !text.trim().is_empty() && silent::visible(text, true).is_empty())
+    }
+
+    /// Commands and the gateway's own notices are shown, but marked to stay out of the context.
     fn reaches_model(&self) -> bool {
-        match self.kind() {
-            EventKind::User | EventKind::Assistant | EventKind::ToolResult => true,
-            EventKind::Compaction | EventKind::BranchSummary => true,
-            EventKind::Note => self.body()["excludeFromContext"] != true,
-            _ => false,
-        }
+        use EventKind::*;
+        matches!(self.kind(), User | Assistant | ToolResult | Note | Compaction | BranchSummary)
+            && self.body()["excludeFromContext"] != true
     }
 
     pub fn tokens(&self) -> u64 {

@@ -121,6 +121,12 @@ impl SessionKey {
         }
     }
 
+    /// Nobody but the owner writes in this chat.
+    pub fn is_owners(&self) -> bool {
+        let is_peer = ["direct:", "dm:", "openai-user:"].iter().any(|start| self.rest().starts_with(start));
+        self.channel().is_none() && !is_peer && self.kind() != Kind::Hook
+    }
+
     /// The messaging channel that the key names, such as `telegram`.
     pub fn channel(&self) -> Option<&str> {
         let mut segments = self.rest().split(':');

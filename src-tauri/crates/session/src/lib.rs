@@ -6,6 +6,7 @@ mod event;
 mod key;
 mod message;
 mod node;
+pub mod silent;
 pub mod text;
 pub mod tokens;
 mod tree;

@@ -14,6 +14,7 @@ pub enum Role {
 #[serde(rename_all = "camelCase")]
 pub enum StopReason {
     Stop,
+    ToolUse,
     Length,
     Aborted,
     Error,
@@ -46,7 +47,7 @@ impl<'a> Part<'a> {
         blocks.iter().filter_map(Self::of)
     }
 
-    fn of(block: &'a Value) -> Option<Self> {
+    pub fn of(block: &'a Value) -> Option<Self> {
         if let Some(text) = block.as_str() {
             return Some(Self::Text(text));
         }

@@ -28,6 +28,7 @@ impl Node {
             time: event.time().unwrap_or(0),
             shown: event.is_shown(),
             spoken: matches!(event.kind(), EventKind::User | EventKind::Assistant)
+                && event.is_shown()
                 && event.parts().any(|part| matches!(part, Part::Text(text) if !text.trim().is_empty())),
             tokens: narrow(event.tokens()),
             reported_tokens: event.reported_tokens().map(narrow),

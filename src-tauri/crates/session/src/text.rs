@@ -33,6 +33,26 @@ pub fn abridge(text: &str, max_tokens: u64) -> Cow<'_, str> {
     format!("{}\n[{left_out} characters left out]\n{}", &text[..head], &text[tail..]).into()
 }
 
+/// Replaces each escaped half of a surrogate pair that lacks its other half with U+FFFD.
+/// JavaScript writes them when it cuts an emoji in two.
+pub fn mend_surrogates(json: &str) -> Cow<'_, str> {
+    let unit_at = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let mut mended = Cow::Borrowed(json);
+    let mut at = 0;
+    while let Some(found) = json.as_bytes().get(at..).and_then(|rest| rest.iter().position(|&byte| byte == b'\\')) {
+        at += found;
+        at += match (unit_at(at), unit_at(at + 6)) {
+            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => 12,
+            (Some(0xd800..0xe000), _) => {
+                mended.to_mut().replace_range(at + 2..at + 6, "fffd");
+                6
+            }
+            _ => 2,
+        };
+    }
+    mended
+}
+
 /// `128000` as `128,000`.
 pub fn grouped(number: u64) -> String {
     match number {
@@ -47,6 +67,12 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
+
+    #[test]
+    fn only_lone_halves_are_mended() {
+        let json = r#""\ud83c\udf89 \\ud83c \ud83c\n\udf89\я""#;
+        assert_eq!(mend_surrogates(json), r#""\ud83c\udf89 \\ud83c \ufffd\n\ufffd\я""#);
+    }
 
     #[test]
     fn a_headline_is_one_short_line() {

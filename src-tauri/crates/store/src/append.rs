@@ -16,20 +16,42 @@ impl Writer<'_> {
         if let Some(row) = self.row(key)? {
             return Ok(row);
         }
-        let session_id = new_id();
-        let transcript = self.insert_transcript(&session_id, key)?;
-        let header = Event::header(&session_id, now, cwd);
-        let placed = PlacedNode { node: Node::of(&header, 0), parent: None, on_branch: false, position: None };
-        self.store_event(transcript, &header, &placed, Outline::default())?;
-        self.put_row(key, transcript, &Entry::new(&session_id, now))
+        let header = Event::header(&new_id(), now, cwd);
+        let transcript = self.start_transcript(key, &header)?;
+        self.put_row(key, transcript, &Entry::new(header.written_id().unwrap_or_default(), now))
+    }
+
+    fn start_transcript(&self, key: &SessionKey, header: &Event) -> Result<TranscriptId> {
+        let transcript = self.insert_transcript(header.written_id().unwrap_or_default(), key)?;
+        let placed = PlacedNode { node: Node::of(header, 0), parent: None, on_branch: false, position: None };
+        self.store_event(transcript, header, &placed, Outline::default())?;
+        Ok(transcript)
+    }
+
+    /// Moves the chat to a new transcript that holds only its context. The old one stays as
+    /// earlier history.
+    pub fn continue_in_successor(&self, row: &Row, now: i64, cwd: &str) -> Result<Row> {
+        let (context, session_id) = (self.context(row.transcript, u64::MAX)?, new_id());
+        let mut header = Event::header(&session_id, now, cwd);
+        header.0["parentSession"] = row.session_id.as_str().into();
+        let transcript = self.start_transcript(&row.key, &header)?;
+        let with_id = |(id, mut event): (String, Event)| {
+            event.0["id"] = id.into();
+            event
+        };
+        for event in context.events.into_iter().map(with_id).chain(context.checkpoint) {
+            self.append(transcript, event)?;
+        }
+        let mut entry = self.entry(&row.key)?.unwrap_or_default();
+        entry.set("sessionId", session_id);
+        self.put_row(&row.key, transcript, &entry)
     }
 
     /// Adds `event` as the new leaf of the active branch.
     pub fn append(&self, transcript: TranscriptId, mut event: Event) -> Result<Outline> {
         let outline = self.transcript(transcript)?.outline;
-        if let Some(leaf) = outline.leaf {
-            event.0["parentId"] = self.log(transcript).event(leaf)?.id_at(leaf).into();
-        }
+        let parent = outline.leaf.map(|leaf| self.log(transcript).event(leaf).map(|event| event.id_at(leaf)));
+        event.0["parentId"] = parent.transpose()?.into();
         let mut node = Node::of(&event, outline.events);
         if let Some(id) = event.0["firstKeptEntryId"].as_str() {
             node.first_kept = self.node_by_id(transcript, id)?.map(|kept| kept.node.seq);

@@ -1,6 +1,6 @@
 //! Reading the part of a transcript that the model sees.
 
-use creel_session::{Event, EventKind};
+use creel_session::{Event, EventKind, Node};
 
 use crate::database::Reader;
 use crate::error::Result;
@@ -12,11 +12,33 @@ pub struct Context {
     pub checkpoint: Option<Event>,
     /// What it kept and all that follows, each with its id.
     pub events: Vec<(String, Event)>,
+    /// How many of `events` are from before the checkpoint.
+    pub kept: usize,
+    /// Of `events`, as stored.
+    pub bytes: u64,
     /// Older events that belong to it too, but lay past the limit.
     pub left_out: u32,
 }
 
 impl Reader<'_> {
+    /// Whether the model still owes a reply to what it would be sent.
+    pub fn is_unanswered(self, transcript: TranscriptId) -> Result<bool> {
+        let ends_talk =
+            |node: &Node| node.kind == EventKind::Reset || (node.tokens > 0 && node.kind != EventKind::Compaction);
+        Ok(match self.scan_branch(transcript, |nodes| nodes.map(|placed| placed.node).find(ends_talk))? {
+            Some(last) if last.kind == EventKind::Assistant => {
+                let reply = self.log(transcript).event(last.seq)?;
+                matches!(reply.body()["stopReason"].as_str(), Some("aborted" | "error" | "toolUse"))
+            }
+            last => last.is_some_and(|last| matches!(last.kind, EventKind::User | EventKind::ToolResult)),
+        })
+    }
+
+    pub fn transcript_bytes(self, transcript: TranscriptId) -> Result<u64> {
+        let mut select = self.sql.prepare_cached("SELECT total(raw_bytes) FROM blocks WHERE transcript = ?")?;
+        Ok(select.query_row([transcript], |row| row.get::<_, f64>(0))? as u64)
+    }
+
     /// Reads at most about `max_tokens`, so that a huge chat that was never compacted fits in memory.
     pub fn context(self, transcript: TranscriptId, max_tokens: u64) -> Result<Context> {
         let checkpoints = self.checkpoints(transcript)?;
@@ -42,6 +64,8 @@ impl Reader<'_> {
 
         let mut log = self.log(transcript);
         for seq in newest_first.into_iter().rev() {
+            context.bytes += log.line(seq)?.len() as u64;
+            context.kept += usize::from(last.is_some_and(|checkpoint| seq < checkpoint.seq));
             let event = log.event(seq)?;
             context.events.push((event.id_at(seq), event));
         }

@@ -25,6 +25,12 @@ pub struct Listing {
     pub provider_override: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model_override: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub auth_profile_override: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub thinking_level: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verbose_level: Option<String>,
     /// The window of the model that the chat last ran on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub context_tokens: Option<u64>,
@@ -38,6 +44,9 @@ impl Listing {
             display_name: text("displayName").or_else(|| text("subject")),
             provider_override: text("providerOverride"),
             model_override: text("modelOverride"),
+            auth_profile_override: text("authProfileOverride"),
+            thinking_level: text("thinkingLevel"),
+            verbose_level: text("verboseLevel"),
             context_tokens: entry.count("contextTokens").filter(|&window| window > 0),
         }
     }

@@ -1,3 +1,4 @@
+mod config;
 mod doctor;
 mod gateway;
 mod history;
@@ -38,7 +39,8 @@ fn absolute(path: String) -> String {
 
 fn writes(command: &Command) -> bool {
     match command {
-        Command::Models(Models::Connect { .. }) | Command::Backup(Backups::Restore { .. }) => true,
+        Command::Models(Models::List) => false,
+        Command::Models(_) | Command::Config { action: Some(_) } | Command::Backup(Backups::Restore { .. }) => true,
         Command::Import(import) => !import.dry_run,
         Command::Doctor(doctor) => match doctor.session_sqlite {
             Some(DoctorMode::Inspect | DoctorMode::DryRun | DoctorMode::Validate) => false,
@@ -55,6 +57,7 @@ fn writes(command: &Command) -> bool {
 
 async fn dispatch(door: &Connection, command: Command, output: Output) -> Result {
     match command {
+        Command::Config { action } => config::run(door, action, output).await,
         Command::Status => status::show(door, output).await,
         Command::Import(import) => import::run(door, import, output).await,
         Command::Export(export) => doctor::export(door, export, output).await,

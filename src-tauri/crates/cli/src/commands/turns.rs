@@ -1,9 +1,11 @@
 //! Commands that wait for the model. Ctrl+C stops the model and keeps what it has said.
 
+use std::io::IsTerminal;
+
 use creel_gateway::protocol::*;
 use creel_gateway::{ApiError, Connection, methods};
-use creel_session::new_id;
-use creel_session::text::grouped;
+use creel_session::text::{grouped, headline};
+use creel_session::{Message, new_id};
 
 use super::Result;
 use crate::output::{Output, note, print, print_json};
@@ -33,11 +35,19 @@ pub async fn send(door: &Connection, key: String, message: String, output: Outpu
             GatewayEvent::SessionOperation(operation) if operation.session_key.ends_with(&key) => {
                 show_step(operation, output)
             }
+            GatewayEvent::Agent(AgentEvent { run_id: run, data, .. }) if *run == run_id && !output.json => {
+                data.args
+                    .iter()
+                    .for_each(|arguments| note(&format!("→ {} {}", data.name, headline(&arguments.to_string(), 100))));
+            }
+            GatewayEvent::ApprovalRequested(approval) if approval.request.run_id == run_id => ask(door, approval).await,
             _ => {}
         }
     };
-    if !output.json && ended.message.is_some() {
-        print("\n");
+    if let Some(message) = ended.message.clone().filter(|_| !output.json) {
+        // A command's reply comes whole.
+        let is_streamed = message["provider"] != "creel";
+        print(&(if is_streamed { String::new() } else { Message(message).text() } + "\n"));
     }
     match ended.state {
         ChatState::Final if output.json => print_json(&ended),
@@ -61,6 +71,20 @@ pub async fn send(door: &Connection, key: String, message: String, output: Outpu
             _ = tokio::signal::ctrl_c() => return Ok(()),
         }
     }
+}
+
+/// With no terminal to ask on, a running gateway's window can still answer. Otherwise it is a no.
+async fn ask(door: &Connection, approval: &Approval) {
+    note(&format!("The model wants to run this in {}:\n\n{}\n", approval.request.cwd, approval.request.command));
+    let mut answer = String::new();
+    if std::io::stdin().is_terminal() {
+        note("Run it? [y/N]");
+        _ = std::io::stdin().read_line(&mut answer);
+    } else if door.is_attached() {
+        return note("Waiting for an answer in the window.");
+    }
+    let decision = if matches!(answer.trim(), "y" | "Y" | "yes") { Decision::AllowOnce } else { Decision::Deny };
+    _ = door.call::<methods::ApprovalResolve>(ResolveParams { id: approval.id.clone(), decision }).await;
 }
 
 fn show_step(operation: &SessionOperation, output: Output) {
@@ -94,8 +118,13 @@ pub async fn compact(
     output.result(&compacted, |compacted| match &compacted.result {
         Some(result) => {
             let (before, after) = (grouped(result.tokens_before), grouped(result.tokens_after));
+            let how = result
+                .without_model
+                .as_ref()
+                .map(|why| format!("\nThe checkpoint was made without a model. {why}"))
+                .unwrap_or_default();
             format!(
-                "Compacted from {before} to about {after} tokens. Every message is still stored.\n\n{}",
+                "Compacted from {before} to about {after} tokens. Every message is still stored.{how}\n\n{}",
                 result.summary
             )
         }

@@ -50,7 +50,7 @@ impl Doctor<'_> {
         {
             run.complete(self.clock.now())?;
         }
-        _ = std::fs::remove_file(pause_marker(state_dir));
+        targets.iter().for_each(|target| _ = std::fs::remove_file(pause_marker(state_dir, &target.source.agent)));
 
         let mut report = Report::new("import", targets.into_iter().map(|target| target.report).collect());
         let manifest_path = manifest.path.display().to_string();

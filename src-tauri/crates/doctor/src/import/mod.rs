@@ -10,7 +10,6 @@ mod scope;
 mod transcript;
 
 use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicBool;
 
 use creel_session::{AgentId, Clock};
 use creel_store::{Loaded, Loader, RowFilter, Store, Stores};
@@ -31,7 +30,7 @@ pub struct Doctor<'a> {
     pub stores: &'a Stores,
     pub clock: &'a Clock,
     pub progress: &'a dyn Fn(ImportProgress),
-    pub cancelled: &'a AtomicBool,
+    pub cancelled: &'a dyn Fn() -> bool,
     /// Asks whoever is using an agent's store to let go, before the file is replaced.
     pub release: &'a dyn Fn(&AgentId),
 }

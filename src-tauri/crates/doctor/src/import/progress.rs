@@ -1,5 +1,4 @@
 use std::cell::Cell;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
@@ -35,7 +34,7 @@ pub(super) struct Meter<'a> {
     progress: Cell<ImportProgress>,
     reported_at: Cell<Instant>,
     report: &'a dyn Fn(ImportProgress),
-    cancelled: &'a AtomicBool,
+    cancelled: &'a dyn Fn() -> bool,
 }
 
 impl<'a> Meter<'a> {
@@ -43,7 +42,7 @@ impl<'a> Meter<'a> {
         total_bytes: u64,
         total_transcripts: usize,
         report: &'a dyn Fn(ImportProgress),
-        cancelled: &'a AtomicBool,
+        cancelled: &'a dyn Fn() -> bool,
     ) -> Self {
         let progress = ImportProgress { total_bytes, total_transcripts, ..Default::default() };
         report(progress);
@@ -51,7 +50,7 @@ impl<'a> Meter<'a> {
     }
 
     pub fn check_cancelled(&self) -> Result<()> {
-        if self.cancelled.load(Ordering::Relaxed) { Err(DoctorError::Cancelled) } else { Ok(()) }
+        if (self.cancelled)() { Err(DoctorError::Cancelled) } else { Ok(()) }
     }
 
     pub fn within_part(&self, bytes: u64) {

@@ -10,7 +10,7 @@ use crate::source::layout::{agent_of, agents_in, expand, locate};
 #[derive(Clone, Debug)]
 pub enum Scope {
     AllAgents,
-    Agent(AgentId),
+    Agents(Vec<AgentId>),
     /// One `sessions.json`.
     Store(PathBuf),
 }
@@ -23,7 +23,7 @@ impl Scope {
     pub fn covers(&self, agent: &AgentId) -> bool {
         match self {
             Self::AllAgents => true,
-            Self::Agent(only) => only == agent,
+            Self::Agents(only) => only.contains(agent),
             Self::Store(index) => agent_of(index) == *agent,
         }
     }

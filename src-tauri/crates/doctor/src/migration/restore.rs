@@ -181,9 +181,13 @@ impl Doctor<'_> {
 
         // First, so that a start after a kill does not import again what was already moved back.
         let is_own = same_folder(&dir, self.stores.state_dir());
-        if is_own && !request.dry_run && !manifests.is_empty() {
+        let agents = manifests
+            .iter()
+            .flat_map(|manifest| &manifest.targets)
+            .map(|target| AgentId::from_folder(&target.agent_id));
+        for agent in agents.filter(|agent| is_own && !request.dry_run && request.scope.covers(agent)) {
             let note = b"Originals were restored. `creel doctor --session-sqlite import` imports them again.\n";
-            private::write(&pause_marker(&dir), note).map_err(at(&dir))?;
+            private::write(&pause_marker(&dir, &agent), note).map_err(at(&dir))?;
         }
         let mut targets = BTreeMap::new();
         for manifest in &mut manifests {

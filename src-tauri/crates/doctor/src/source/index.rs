@@ -4,10 +4,11 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use creel_config::read_text;
+use creel_session::text::mend_surrogates;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use super::salvage::{leading, mend_surrogates};
+use super::salvage::leading;
 use crate::report::Issue;
 
 /// Calls `visit` with each key and the JSON text of its entry.

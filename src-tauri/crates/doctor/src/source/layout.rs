@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+pub use creel_config::expand;
 use creel_config::{Settings, read_settings};
 use creel_session::AgentId;
 
@@ -26,15 +27,6 @@ pub(crate) struct AgentPaths {
     pub only_file: Option<PathBuf>,
 }
 
-/// Expands `~`, and drops the quotes that file managers put around a copied path.
-pub fn expand(typed: &str) -> PathBuf {
-    let path = Path::new(typed.trim().trim_matches('"'));
-    match (path.strip_prefix("~"), std::env::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => path.into(),
-    }
-}
-
 /// The paths in a folder, in order of name.
 pub(crate) fn entries(dir: &Path) -> std::io::Result<Vec<PathBuf>> {
     let mut paths = dir.read_dir()?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
@@ -42,11 +34,13 @@ pub(crate) fn entries(dir: &Path) -> std::io::Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-/// Whether the state directory holds transcripts that wait for an import in place.
-pub fn has_legacy_files(state_dir: &Path) -> bool {
-    let agents = entries(&state_dir.join("agents")).unwrap_or_default();
-    let mut files = agents.iter().flat_map(|agent| entries(&agent.join("sessions")).unwrap_or_default());
-    files.any(|file| FileRole::of(&file_name(&file)) == FileRole::Transcript)
+/// The agents of the state directory that have transcripts which wait for an import in place.
+pub fn agents_with_legacy_files(state_dir: &Path) -> Vec<AgentId> {
+    let is_transcript = |file: &PathBuf| FileRole::of(&file_name(file)) == FileRole::Transcript;
+    let folders = entries(&state_dir.join("agents")).unwrap_or_default().into_iter();
+    let waiting =
+        folders.filter(|agent| entries(&agent.join("sessions")).unwrap_or_default().iter().any(is_transcript));
+    waiting.map(|folder| AgentId::from_folder(&file_name(&folder))).collect()
 }
 
 /// The agent whose folder `path` is in.

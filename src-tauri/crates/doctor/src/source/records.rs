@@ -8,10 +8,11 @@ use std::ops::ControlFlow;
 use std::path::Path;
 
 use creel_session::Event;
+use creel_session::text::mend_surrogates;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde_json::Value;
 
-use super::salvage::{events_in, mend_surrogates};
+use super::salvage::events_in;
 use crate::report::Issue;
 
 pub(crate) const MAX_RECORD_BYTES: u64 = 64 << 20;

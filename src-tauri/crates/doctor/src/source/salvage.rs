@@ -1,30 +1,9 @@
 //! Getting records out of text that a strict parser rejects.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use creel_session::{Event, EventKind};
 use serde_json::Value;
-
-/// Replaces each escaped half of a surrogate pair that lacks its other half with U+FFFD.
-/// JavaScript writes them when it cuts an emoji in two.
-pub(super) fn mend_surrogates(json: &str) -> Cow<'_, str> {
-    let unit_at = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
-    let mut mended = Cow::Borrowed(json);
-    let mut at = 0;
-    while let Some(found) = json.as_bytes().get(at..).and_then(|rest| rest.iter().position(|&byte| byte == b'\\')) {
-        at += found;
-        at += match (unit_at(at), unit_at(at + 6)) {
-            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => 12,
-            (Some(0xd800..0xe000), _) => {
-                mended.to_mut().replace_range(at + 2..at + 6, "fffd");
-                6
-            }
-            _ => 2,
-        };
-    }
-    mended
-}
 
 /// The JSON value that `text` starts with, and its length.
 pub(super) fn leading<'a, T: serde::Deserialize<'a>>(text: &'a str) -> Option<(T, usize)> {
@@ -70,12 +49,6 @@ fn is_event(event: &Event) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn only_lone_halves_are_mended() {
-        let json = r#""\ud83c\udf89 \\ud83c \ud83c\n\udf89\я""#;
-        assert_eq!(mend_surrogates(json), r#""\ud83c\udf89 \\ud83c \ufffd\n\ufffd\я""#);
-    }
 
     #[test]
     fn a_whole_record_after_a_torn_one_counts_and_its_blocks_do_not() {

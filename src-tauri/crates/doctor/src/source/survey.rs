@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use creel_session::text::mend_surrogates;
 use creel_session::{AgentId, Entry, SessionKey};
 use creel_store::Ending;
 use foldhash::{HashMap, HashSet};
@@ -12,7 +13,6 @@ use super::database::{Database, Failure};
 use super::files::{FileRole, TranscriptFile, id_in_name, key_in_trace};
 use super::index::read_index;
 use super::layout::{AgentPaths, entries, locate};
-use super::salvage::mend_surrogates;
 use super::{Part, Source, SourceRow, SourceTranscript, file_name};
 use crate::error::DoctorError;
 use crate::report::Issue;

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use creel_agent::{AgentError, Inbox, Receipt, Trigger};
+use creel_agent::{AgentError, Inbox, Receipt};
 use creel_session::text::grouped;
-use creel_session::{Event, EventKind, SessionKey, new_id, tokens};
-use creel_store::{Cursor, Listing, Row, Store};
+use creel_session::{SessionKey, new_id, tokens};
+use creel_store::{Listing, Row, Store};
+use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
+use crate::commands::{COMMANDS, Command, nothing_to_compact};
 use crate::error::{ApiError, Result};
 use crate::gateway::Gateway;
 use crate::lanes::Ticket;
@@ -16,40 +18,61 @@ use crate::runs::{Running, chat_event};
 
 const MAX_RUN_ID_BYTES: usize = 256;
 
+/// What a client sent, checked.
+struct Said {
+    text: String,
+    images: Vec<Value>,
+    command: Option<Command>,
+}
+
 pub async fn send(gateway: Arc<Gateway>, params: SendParams) -> Result<RunStarted> {
     let key = gateway.key(&params.session_key)?;
-    check_message(&gateway, &key, &params)?;
     let run_id = params.idempotency_key.filter(|id| !id.is_empty()).unwrap_or_else(new_id);
+    if run_id.len() > MAX_RUN_ID_BYTES {
+        return Err(ApiError::invalid(format!("idempotencyKey may be at most {MAX_RUN_ID_BYTES} bytes.")));
+    }
+    let images = params.attachments.into_iter().flatten().map(image_block).collect::<Result<Vec<_>>>()?;
+    let command = Command::parse(&params.message).filter(|_| images.is_empty());
+    let said = Said { text: params.message, images, command };
+    check_message(&gateway, &key, &said)?;
     // No await comes before this, so messages keep the order in which they arrived.
     let Some(ticket) = gateway.lanes.join(&key, &run_id)? else {
         return Ok(RunStarted { run_id, status: RunStatus::InFlight });
     };
     let store = gateway.stores.get_or_create(key.agent())?;
     let (acknowledge, acknowledged) = oneshot::channel();
-    gateway.tasks.spawn(deliver(gateway.clone(), store, ticket, params.message, acknowledge));
+    gateway.tasks.spawn(deliver(gateway.clone(), store, ticket, said, acknowledge));
     let status =
         acknowledged.await.map_err(|_| ApiError::unavailable("The message was not stored. Send it again."))??;
     Ok(RunStarted { run_id, status })
 }
 
+fn image_block(Attachment { mime_type, content }: Attachment) -> Result<Value> {
+    let data = content.rsplit(',').next().unwrap_or_default().trim();
+    let is_base64 = !data.is_empty() && data.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte));
+    if !is_base64 || !["image/png", "image/jpeg", "image/gif", "image/webp"].contains(&mime_type.as_str()) {
+        return Err(ApiError::invalid(
+            "An attachment must be a PNG, JPEG, GIF or WebP picture, in base64. Nothing was sent.",
+        ));
+    }
+    Ok(json!({"type": "image", "data": data, "mimeType": mime_type}))
+}
+
 /// What cannot be answered is refused before it is stored, so the sender still has the text.
-fn check_message(gateway: &Gateway, key: &SessionKey, params: &SendParams) -> Result<()> {
-    if params.message.trim().is_empty() {
+fn check_message(gateway: &Gateway, key: &SessionKey, said: &Said) -> Result<()> {
+    if said.text.trim().is_empty() && said.images.is_empty() {
         return Err(ApiError::invalid("The message is empty. Type something to send."));
     }
-    if params.attachments.as_ref().is_some_and(|attachments| !attachments.is_empty()) {
-        return Err(ApiError::invalid("Creel does not take attachments. Send the text alone."));
-    }
-    if params.idempotency_key.as_ref().is_some_and(|id| id.len() > MAX_RUN_ID_BYTES) {
-        return Err(ApiError::invalid(format!("idempotencyKey may be at most {MAX_RUN_ID_BYTES} bytes.")));
+    if said.command.is_some() {
+        return Ok(());
     }
     let listing = gateway.row(key)?.map_or_else(Listing::default, |row| row.listing);
     let window = gateway.models.window(&gateway.model_config(key.agent(), &listing)?);
-    let size = tokens::estimate(&params.message);
+    let size = tokens::estimate(&said.text);
     if window.known && size > window.tokens {
         let (size, window) = (grouped(size), grouped(window.tokens));
         return Err(ApiError::invalid(format!(
-            "The message is about {size} tokens, and the model's whole window is {window}. Shorten it, or connect a larger model."
+            "The message is about {size} tokens, and the model's whole window is {window}. Shorten it, or connect a model with a larger contextWindow."
         )));
     }
     Ok(())
@@ -57,7 +80,7 @@ fn check_message(gateway: &Gateway, key: &SessionKey, params: &SendParams) -> Re
 
 impl Gateway {
     fn inbox<'a>(&self, store: &'a Store, key: &'a SessionKey) -> Inbox<'a> {
-        Inbox { store, key, cwd: self.workspace(), now: self.clock.now() }
+        Inbox { store, key, cwd: self.workspace(key), now: self.clock.now() }
     }
 
     /// Messages that were still waiting when the last process ended join their chats, unanswered.
@@ -77,11 +100,11 @@ async fn deliver(
     gateway: Arc<Gateway>,
     store: Arc<Store>,
     mut ticket: Ticket,
-    text: String,
+    said: Said,
     acknowledge: oneshot::Sender<Result<RunStatus>>,
 ) {
     let inbox = gateway.inbox(&store, &ticket.key);
-    let message = inbox.message(&ticket.run.id, &text);
+    let message = inbox.message(&ticket.run.id, &said.text, said.images, said.command.is_some());
     let receipt = inbox.receive(message, ticket.must_wait()).await;
     let status =
         |receipt: &Receipt| if matches!(receipt, Receipt::Repeat) { RunStatus::Ok } else { RunStatus::Started };
@@ -98,7 +121,11 @@ async fn deliver(
     match stored {
         Ok(row) => {
             gateway.row_changed("send", &row);
-            Running::new(gateway, ticket, row).answer().await;
+            let running = Running::new(gateway, store, ticket, row);
+            match said.command {
+                Some(command) => running.command(command).await,
+                None => running.answer().await,
+            }
         }
         Err(error) => {
             let error_message = Some(error.to_string());
@@ -124,24 +151,14 @@ pub async fn retry(gateway: Arc<Gateway>, params: SessionKeyParams) -> Result<Ru
     }
     let row = existing_row(&gateway, &key).await?;
     gateway.model_config(key.agent(), &row.listing)?;
-    let (store, transcript) = (gateway.stores.get_or_create(key.agent())?, row.transcript);
-    if !gateway.blocking(move |_| is_unanswered(&store, transcript)).await? {
+    let store = gateway.stores.get_or_create(key.agent())?;
+    if !store.read(|reader| reader.is_unanswered(row.transcript))? {
         return Err(ApiError::invalid("The last message has its reply, so there is nothing to retry. Send a new one."));
     }
     let run_id = ticket.run.id.clone();
     gateway.row_changed("retry", &row);
-    gateway.tasks.spawn(Running::new(gateway.clone(), ticket, row).answer());
+    gateway.tasks.spawn(Running::new(gateway.clone(), store, ticket, row).answer());
     Ok(RunStarted { run_id, status: RunStatus::Started })
-}
-
-fn is_unanswered(store: &Store, transcript: creel_store::TranscriptId) -> Result<bool> {
-    let page = store.read(|reader| reader.history(&reader.transcript(transcript)?, Cursor::Tail(0), 8, false))?;
-    let Some(last) = page.unwrap_or_default().rows.into_iter().rfind(|row| row.kind != EventKind::Compaction) else {
-        return Ok(false);
-    };
-    let was_cut_short =
-        matches!(Event(serde_json::from_str(&last.json)?).body()["stopReason"].as_str(), Some("aborted" | "error"));
-    Ok(matches!(last.kind, EventKind::User | EventKind::ToolResult) || was_cut_short)
 }
 
 pub async fn abort(gateway: Arc<Gateway>, params: AbortParams) -> Result<Aborted> {
@@ -157,14 +174,28 @@ pub async fn compact(gateway: Arc<Gateway>, params: CompactParams) -> Result<Com
     let result = tasks.spawn(async move {
         ticket.turn().await;
         let row = existing_row(&gateway, &ticket.key).await?;
-        let trigger = Trigger::Manual { keep_recent, instructions: params.instructions.as_deref() };
-        Running::new(gateway, ticket, row).compact(trigger).await
+        let store = gateway.stores.get_or_create(ticket.key.agent())?;
+        Running::new(gateway, store, ticket, row).compact(keep_recent, params.instructions.as_deref()).await
     });
     let result = result.await??;
-    let reason = match keep_recent {
-        true => "There is nothing to summarise: the messages since the last summary all count as recent.",
-        false => "There is nothing to summarise: no message has come since the last summary.",
-    };
-    let reason = result.is_none().then(|| reason.into());
+    let reason = result.is_none().then(|| nothing_to_compact(keep_recent).into());
     Ok(Compacted { ok: true, key: key.to_string(), compacted: result.is_some(), reason, result })
+}
+
+pub async fn commands(_: Arc<Gateway>, _: Empty) -> Result<CommandList> {
+    let described = COMMANDS.map(|command| command.map(str::to_owned));
+    Ok(CommandList {
+        commands: described.map(|[name, arguments, description]| CommandInfo { name, arguments, description }).into(),
+    })
+}
+
+pub async fn approvals(gateway: Arc<Gateway>, _: Empty) -> Result<Vec<Approval>> {
+    Ok(gateway.approvals.pending())
+}
+
+pub async fn resolve(gateway: Arc<Gateway>, params: ResolveParams) -> Result<Done> {
+    let was_waiting = gateway.approvals.resolve(&params.id, params.decision);
+    was_waiting
+        .then_some(Done { ok: true })
+        .ok_or_else(|| ApiError::invalid("That command no longer waits: it was answered, stopped or timed out."))
 }

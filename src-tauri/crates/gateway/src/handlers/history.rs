@@ -35,7 +35,7 @@ fn read(gateway: &Gateway, params: &HistoryParams) -> Result<History> {
 
     // Read first: a run that ends meanwhile then shows twice, which a client can tell, instead of not at all.
     let in_flight = gateway.lanes.in_flight(&key);
-    let (row, found, queued) = store.read(|reader| {
+    let (row, found, queued, unanswered) = store.read(|reader| {
         let row = reader.row(&key)?;
         let transcript = match &params.session_id {
             Some(id) => {
@@ -45,7 +45,9 @@ fn read(gateway: &Gateway, params: &HistoryParams) -> Result<History> {
             None => row.as_ref().map(|row| reader.transcript(row.transcript)).transpose()?,
         };
         let page = transcript.as_ref().map(|found| reader.history(found, cursor, limit, params.session_id.is_some()));
-        Ok((row, transcript.zip(page.transpose()?.flatten()), reader.queued(&key)?))
+        let current = transcript.as_ref().filter(|transcript| transcript.current);
+        let unanswered = current.map_or(Ok(false), |transcript| reader.is_unanswered(transcript.id))?;
+        Ok((row, transcript.zip(page.transpose()?.flatten()), reader.queued(&key)?, unanswered))
     })?;
     history.session_info = row.map(|row| RowViews::new(gateway).view(row));
     let Some((transcript, Page { rows, older, newer, total, whereabouts })) = found else {
@@ -63,6 +65,7 @@ fn read(gateway: &Gateway, params: &HistoryParams) -> Result<History> {
         next_offset: (older > 0).then_some(total - older),
         total_messages: total,
         whereabouts,
+        unanswered,
         in_flight_run: in_flight.filter(|_| transcript.current),
         queued: queued.collect(),
         messages: rows.iter().map(|row| Ok(HistoryMessage(display(row)?))).collect::<Result<_>>()?,
@@ -72,7 +75,16 @@ fn read(gateway: &Gateway, params: &HistoryParams) -> Result<History> {
 
 fn meta(id: String, row: &HistoryRow) -> MessageMeta {
     let (seq, record_timestamp_ms) = (row.position, row.time);
-    MessageMeta { id, seq, record_timestamp_ms, kind: None, summary: None, tokens_before: None, tokens_after: None }
+    MessageMeta {
+        id,
+        seq,
+        record_timestamp_ms,
+        kind: None,
+        summary: None,
+        tokens_before: None,
+        tokens_after: None,
+        without_model: None,
+    }
 }
 
 fn display(row: &HistoryRow) -> serde_json::Result<Box<RawValue>> {
@@ -91,6 +103,7 @@ fn display(row: &HistoryRow) -> serde_json::Result<Box<RawValue>> {
     };
     if row.kind != EventKind::Note {
         meta.kind = event.0["type"].as_str().map(str::to_owned);
+        meta.without_model = event.0["withoutModel"].as_str().map(str::to_owned);
         meta.summary = event.0["summary"].as_str().map(str::to_owned);
         (meta.tokens_before, meta.tokens_after) = (event.0["tokensBefore"].as_u64(), event.0["tokensAfter"].as_u64());
     }

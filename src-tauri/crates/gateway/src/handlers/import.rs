@@ -6,6 +6,7 @@ use creel_doctor::{Doctor, settings_groups};
 use creel_models::public_url;
 use serde_json::Value;
 
+use super::providers::keep_key;
 use super::settings::save;
 use crate::error::Result;
 use crate::gateway::Gateway;
@@ -74,8 +75,8 @@ pub async fn take_settings(gateway: Arc<Gateway>, params: TakeSettingsParams) ->
 
 /// A key that was written in the clear goes to the keychain.
 fn secure_key(gateway: &Gateway, name: &str, provider: &mut Value) {
-    if let ApiKey::Literal(key) = ApiKey::from(provider["apiKey"].clone()) {
-        let account = provider["baseUrl"].as_str().map_or_else(|| name.into(), public_url);
-        provider["apiKey"] = gateway.models.secrets.save(&account, &key).reference().into();
+    let account = provider["baseUrl"].as_str().map_or_else(|| name.into(), public_url);
+    if let Some(reference) = keep_key(gateway, &account, ApiKey::from(provider["apiKey"].clone())) {
+        provider["apiKey"] = reference;
     }
 }

@@ -1,8 +1,10 @@
 pub mod chat;
 pub mod cleanup;
+pub mod fields;
 pub mod history;
 pub mod import;
 pub mod migration;
+pub mod providers;
 pub mod search;
 pub mod sessions;
 pub mod settings;

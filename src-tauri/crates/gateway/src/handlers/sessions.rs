@@ -3,6 +3,7 @@ use std::sync::Arc;
 use creel_session::{SessionKey, new_id};
 use creel_store::{Row, RowFilter, fold};
 
+use crate::commands::{apply, entry_fields};
 use crate::error::Result;
 use crate::gateway::Gateway;
 use crate::protocol::*;
@@ -75,7 +76,7 @@ pub async fn describe(gateway: Arc<Gateway>, params: KeyParams) -> Result<Descri
 pub async fn create(gateway: Arc<Gateway>, params: CreateParams) -> Result<Created> {
     let agent = gateway.agent_or_default(params.agent_id.as_deref())?;
     let key = SessionKey::parse(&params.key.unwrap_or_else(|| format!("chat:{}", new_id())), &agent)?;
-    let (now, cwd) = (gateway.clock.now(), gateway.workspace());
+    let (now, cwd) = (gateway.clock.now(), gateway.workspace(&key));
     let created = gateway.stores.get_or_create(key.agent())?.write(move |writer| {
         let mut row = writer.open_session(&key, now, &cwd)?;
         if let Some(label) = params.label {
@@ -86,4 +87,15 @@ pub async fn create(gateway: Arc<Gateway>, params: CreateParams) -> Result<Creat
     let (row, entry) = created.await?;
     gateway.row_changed("create", &row);
     Ok(Created { ok: true, key: row.key.to_string(), session_id: row.session_id, entry: entry.0.into() })
+}
+
+pub async fn patch(gateway: Arc<Gateway>, params: PatchParams) -> Result<Described> {
+    let (key, fields) = (gateway.key(&params.key)?, entry_fields(&params, &gateway.settings.current())?);
+    let (now, cwd) = (gateway.clock.now(), gateway.workspace(&key));
+    let store = gateway.stores.get_or_create(key.agent())?;
+    let row = store
+        .write(move |writer| writer.update_entry(&writer.open_session(&key, now, &cwd)?, |entry| apply(entry, fields)))
+        .await?;
+    gateway.row_changed("patch", &row);
+    Ok(Described { session: Some(RowViews::new(&gateway).view(row)) })
 }

@@ -76,7 +76,7 @@ fn check_stores(doctor: &Doctor) -> (Vec<Finding>, Vec<StoreHealth>) {
     }
 
     let state_dir = doctor.stores.state_dir();
-    if creel_doctor::has_legacy_files(state_dir) {
+    if !creel_doctor::agents_with_legacy_files(state_dir).is_empty() {
         findings.push(Finding::fixable(
             "legacy",
             Level::Warning,
@@ -150,10 +150,12 @@ pub async fn fix(gateway: Arc<Gateway>, _: Empty) -> Result<Checkup> {
                 Ok(Condition::Sound) | Err(_) => {}
             }
         }
-        let has_legacy_files = creel_doctor::has_legacy_files(doctor.stores.state_dir());
+        let has_legacy_files = !creel_doctor::agents_with_legacy_files(doctor.stores.state_dir()).is_empty();
         let import = has_legacy_files.then(|| doctor.in_place(&Scope::AllAgents)).transpose()?;
         fixes.extend(
-            import.iter().map(|report| format!("Imported {} chats from legacy files.", report.totals.imported_entries)),
+            import
+                .iter()
+                .map(|report| format!("Imported the legacy files (new chats: {}).", report.totals.imported_entries)),
         );
         Ok((fixes, import))
     };

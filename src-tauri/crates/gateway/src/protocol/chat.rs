@@ -20,10 +20,13 @@ pub struct MessageMeta {
     pub summary: Option<String>,
     pub tokens_before: Option<u64>,
     pub tokens_after: Option<u64>,
+    /// Why the checkpoint was made without a model, if it was.
+    pub without_model: Option<String>,
 }
 
 /// A stored message as it arrived, so any field but `role` and `__openclaw` may be absent or odd.
-/// A reply that Creel stored has `__creel.runId`.
+/// A reply that Creel stored has `__creel.runId` and `__creel.step`. A notice of the gateway's has
+/// the role `custom` and the `customType` `creel-notice`.
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
 #[ts(type = "{ role: string, __openclaw: MessageMeta, [field: string]: unknown }")]
 pub struct HistoryMessage(pub Box<RawValue>);
@@ -50,6 +53,8 @@ pub struct HistoryParams {
 #[serde(rename_all = "camelCase")]
 pub struct InFlightRun {
     pub run_id: String,
+    /// Which reply of the run `text` belongs to.
+    pub step: u32,
     pub text: String,
     pub compacting: bool,
 }
@@ -76,6 +81,8 @@ pub struct History {
     pub next_offset: Option<u32>,
     pub total_messages: u32,
     pub whereabouts: Whereabouts,
+    /// The model owes a reply, so `chat.retry` is possible once no run is in flight.
+    pub unanswered: bool,
     pub in_flight_run: Option<InFlightRun>,
     /// Sent while a reply was running. Each joins the history when its turn starts.
     pub queued: Vec<QueuedMessage>,
@@ -89,9 +96,7 @@ pub struct SendParams {
     pub message: String,
     /// Becomes the run id. A repeat stores nothing.
     pub idempotency_key: Option<String>,
-    /// Refused unless empty, so that nothing is dropped unseen.
-    #[ts(skip)]
-    pub attachments: Option<Vec<serde_json::Value>>,
+    pub attachments: Option<Vec<Attachment>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -130,4 +135,61 @@ pub struct Aborted {
     pub ok: bool,
     pub aborted: bool,
     pub run_ids: Vec<String>,
+}
+
+/// A PNG, JPEG, GIF or WebP picture.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Attachment {
+    pub mime_type: String,
+    /// Base64, or a `data:` address.
+    pub content: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct CommandInfo {
+    /// Without its slash.
+    pub name: String,
+    pub arguments: String,
+    pub description: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct CommandList {
+    pub commands: Vec<CommandInfo>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct ApprovalRequest {
+    pub command: String,
+    pub cwd: String,
+    pub session_key: String,
+    pub run_id: String,
+}
+
+/// A shell command that waits for the owner.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Approval {
+    pub id: String,
+    pub request: ApprovalRequest,
+    pub created_at_ms: i64,
+    pub expires_at_ms: i64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum Decision {
+    AllowOnce,
+    Deny,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct ResolveParams {
+    pub id: String,
+    pub decision: Decision,
 }

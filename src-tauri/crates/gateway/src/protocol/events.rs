@@ -3,7 +3,7 @@ use serde_json::Value;
 use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
-use super::{Empty, ImportProgress, SessionRow};
+use super::{Approval, Empty, ImportProgress, ResolveParams, SessionRow};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
@@ -24,8 +24,10 @@ pub struct ChatEvent {
     pub agent_id: String,
     pub seq: u32,
     pub state: ChatState,
+    /// On a delta: which reply of the run it belongs to. Each round of tool calls starts another.
+    pub step: Option<u32>,
     pub delta_text: Option<String>,
-    /// The whole reply so far.
+    /// The whole reply so far. A silent turn ends without one.
     pub message: Option<Value>,
     pub stop_reason: Option<String>,
     pub error_message: Option<String>,
@@ -68,11 +70,46 @@ pub struct SessionOperation {
     pub error_message: Option<String>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum ToolPhase {
+    Start,
+    Result,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
+pub struct ToolEvent {
+    pub phase: ToolPhase,
+    pub name: String,
+    pub tool_call_id: String,
+    pub args: Option<Value>,
+    pub is_error: Option<bool>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct AgentEvent {
+    pub run_id: String,
+    pub session_key: String,
+    pub seq: u32,
+    pub stream: String,
+    pub data: ToolEvent,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
 #[serde(tag = "event", content = "payload")]
 pub enum GatewayEvent {
     #[serde(rename = "chat")]
     Chat(ChatEvent),
+    #[serde(rename = "agent")]
+    Agent(AgentEvent),
+    #[serde(rename = "exec.approval.requested")]
+    ApprovalRequested(Approval),
+    #[serde(rename = "exec.approval.resolved")]
+    ApprovalResolved(ResolveParams),
     #[serde(rename = "sessions.changed")]
     SessionsChanged(SessionsChanged),
     #[serde(rename = "session.operation")]
@@ -84,8 +121,16 @@ pub enum GatewayEvent {
 }
 
 impl GatewayEvent {
-    pub(crate) const NAMES: [&str; 5] =
-        ["chat", "sessions.changed", "session.operation", "import.progress", "settings.changed"];
+    pub(crate) const NAMES: [&str; 8] = [
+        "chat",
+        "agent",
+        "exec.approval.requested",
+        "exec.approval.resolved",
+        "sessions.changed",
+        "session.operation",
+        "import.progress",
+        "settings.changed",
+    ];
 
     pub(crate) fn list_again(reason: &str, ts: i64) -> Self {
         Self::SessionsChanged(SessionsChanged { reason: reason.into(), ts, session_key: None, session: None })

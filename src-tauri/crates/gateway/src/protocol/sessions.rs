@@ -29,6 +29,8 @@ pub struct SessionRow {
     pub has_active_run: bool,
     pub model_provider: Option<String>,
     pub model: Option<String>,
+    pub thinking_level: String,
+    pub verbose_level: String,
     /// The context in use.
     pub total_tokens: u64,
     /// False when `totalTokens` is wholly or partly an estimate.
@@ -234,4 +236,16 @@ pub struct StoreCleanup {
 #[serde(rename_all = "camelCase")]
 pub struct Cleanup {
     pub stores: Vec<StoreCleanup>,
+}
+
+/// A chat's own settings. `default` takes one back to its agent's.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
+pub struct PatchParams {
+    pub key: String,
+    /// As `provider/model`.
+    pub model: Option<String>,
+    pub thinking_level: Option<String>,
+    pub verbose_level: Option<String>,
 }

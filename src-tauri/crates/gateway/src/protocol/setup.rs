@@ -1,4 +1,5 @@
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
@@ -44,6 +45,8 @@ pub struct ModelList {
 #[ts(optional_fields)]
 pub struct ProbeParams {
     pub base_url: String,
+    /// `openai-completions` if absent; or `openai-responses`, `anthropic-messages`, `google-generative-ai`.
+    pub api: Option<String>,
     /// The key, or `${NAME}` for an environment variable. If absent, the key saved for this address.
     pub api_key: Option<String>,
 }
@@ -54,18 +57,6 @@ pub struct Discovered {
     pub servers: Vec<ModelServer>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
-#[ts(optional_fields)]
-pub struct ConnectParams {
-    pub base_url: String,
-    /// As in `models.probe`.
-    pub api_key: Option<String>,
-    pub model: String,
-    /// What the server says if absent.
-    pub context_window: Option<u64>,
-}
-
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -73,6 +64,7 @@ pub struct ConnectParams {
 pub struct ActiveModel {
     pub provider: String,
     pub id: String,
+    pub api: String,
     pub base_url: String,
     pub context_window: u64,
     pub context_window_known: bool,
@@ -84,20 +76,11 @@ pub struct ActiveModel {
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
-pub struct CompactionSettings {
-    pub enabled: bool,
-    pub reserve_tokens: u64,
-    pub reserve_tokens_floor: u64,
-    pub keep_recent_tokens: u64,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
 pub struct SettingsView {
     pub path: String,
     pub model: Option<ActiveModel>,
-    pub compaction: CompactionSettings,
-    pub compaction_defaults: CompactionSettings,
+    /// Spare keys.
+    pub profiles: Vec<ProfileInfo>,
     /// Why the file or its model cannot be used. The last good settings still apply.
     pub problem: Option<String>,
     pub setup_done: bool,
@@ -105,21 +88,87 @@ pub struct SettingsView {
     pub follow: Option<String>,
 }
 
-#[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
-#[ts(optional_fields)]
-pub struct CompactionUpdate {
-    pub enabled: Option<bool>,
-    pub reserve_tokens: Option<u64>,
-    pub reserve_tokens_floor: Option<u64>,
-    pub keep_recent_tokens: Option<u64>,
-}
-
 #[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(optional_fields)]
+pub struct ConnectParams {
+    #[serde(flatten)]
+    pub server: ProbeParams,
+    pub model: String,
+    /// What the server says if absent.
+    pub context_window: Option<u64>,
+    /// Adds it to the end of the fallbacks instead of making it the default.
+    pub as_fallback: Option<bool>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub struct SettingsUpdate {
-    pub compaction: Option<CompactionUpdate>,
-    pub setup_done: Option<bool>,
+    pub setup_done: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct ProfileInfo {
+    pub id: String,
+    pub provider: String,
+    pub key_source: KeySource,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct SaveProfileParams {
+    pub provider: String,
+    pub name: String,
+    /// The key, or `${NAME}` for an environment variable.
+    pub api_key: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct ProfileParams {
+    pub id: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum FieldKind {
+    Switch,
+    Number,
+    Text,
+    /// Bytes, or text such as `20mb`.
+    Size,
+    /// Of texts.
+    List,
+    Choice,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct SettingField {
+    pub key: String,
+    pub group: String,
+    pub label: String,
+    pub help: String,
+    pub kind: FieldKind,
+    pub choices: Vec<String>,
+    pub value: Value,
+    pub default: Value,
+    /// For the default model, such as "compacts at 108,000 of 128,000".
+    pub effect: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct SettingsForm {
+    pub fields: Vec<SettingField>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct SetParams {
+    pub key: String,
+    /// Null takes it back to its default.
+    #[serde(default)]
+    pub value: Value,
 }

@@ -1,0 +1,89 @@
+//! The silent turn in which the model saves notes before a compaction. It is not part of the
+//! transcript, and can only append.
+
+use std::time::Duration;
+
+use creel_context::fit;
+use creel_models::{ModelError, Request};
+use creel_session::{Message, tokens};
+
+use crate::chat::{AgentError, Chat, Pick, Seat};
+use crate::draft::Draft;
+use crate::load::Loaded;
+use crate::tools::Call;
+
+const PROMPT: &str = include_str!("prompts/flush.md").trim_ascii_end();
+const MAX_STEPS: usize = 4;
+
+impl Chat<'_> {
+    /// At most once between two compactions. Only Stop or the store makes it fail.
+    pub(crate) async fn flush_once(&self, seat: &Seat) -> Result<(), AgentError> {
+        let settings = &self.settings.agents.defaults.compaction.memory_flush;
+        let is_heartbeat = self.key.rest().rsplit(':').next() == Some("heartbeat");
+        let entry = self.store.read(|reader| reader.entry(self.key))?.unwrap_or_default();
+        let cycle = entry.count("compactionCount").unwrap_or(0);
+        if !settings.enabled
+            || is_heartbeat
+            || !self.workspace.is_writable()
+            || entry.count("memoryFlushCompactionCount") == Some(cycle)
+        {
+            return Ok(());
+        }
+        let flushed = match settings.model.as_deref() {
+            None => self.flush(seat).await,
+            Some(name) => match self.seat(Pick::Named(name)).await.unwrap_or(Err(AgentError::EmptyReply)) {
+                Ok(own) => self.flush(&own).await,
+                Err(error) => Err(error),
+            },
+        };
+        match flushed {
+            Err(error @ (AgentError::Cancelled | AgentError::Store(_))) => return Err(error),
+            // The chat's own model is down, so no compaction follows and the cycle goes on.
+            Err(AgentError::Model(ModelError::Unreachable { .. })) if settings.model.is_none() => return Ok(()),
+            Err(error) => tracing::warn!(key = %self.key, "the memory flush failed: {error}"),
+            Ok(()) => tracing::info!(key = %self.key, "memory flush complete"),
+        }
+        let now = self.clock.now();
+        let mark = move |entry: &mut creel_session::Entry| {
+            entry.set("memoryFlushAt", now);
+            entry.set("memoryFlushCompactionCount", cycle);
+        };
+        self.update_entry(mark).await.map(drop)
+    }
+
+    async fn flush(&self, seat: &Seat) -> Result<(), AgentError> {
+        let planner = self.planner(seat.window);
+        let settings = &planner.settings.memory_flush;
+        let loaded = self.load(&seat.model.info().id, seat.window).await?;
+        let extra = settings.system_prompt.as_ref().map(|extra| format!("\n\n{extra}")).unwrap_or_default();
+        let room = loaded.room_for_messages(planner.budget.room()).saturating_sub(tokens::estimate(&extra));
+        // The same tools and prompt as a turn, so that the provider's cache is hit.
+        let Loaded { conversation, system_prompt, tools, .. } = loaded;
+        let (system_prompt, mut messages) =
+            (system_prompt + &extra, self.engine.assemble(conversation, planner.budget).await.messages);
+        messages.push(Message::user(
+            &settings.prompt.as_deref().unwrap_or(PROMPT).replace("YYYY-MM-DD", &self.clock.today()),
+        ));
+
+        for _ in 0..if tools.is_empty() { 0 } else { MAX_STEPS } {
+            fit(&mut messages, room);
+            let (mut draft, silence) = (Draft::default(), Duration::from_secs(planner.settings.timeout_seconds.max(1)));
+            let max_output = Some((planner.budget.reserve / 2).clamp(128, 2048));
+            let request = Request { tools: &tools, max_output, silence, ..Request::new(&system_prompt, &messages) };
+            let streamed =
+                self.cancel.run_until_cancelled(seat.model.stream(request, &mut |delta| draft.add(delta))).await;
+            streamed.ok_or(AgentError::Cancelled)??;
+            if draft.calls.is_empty() {
+                break;
+            }
+            let (mut reply, model) = (draft.message(self.clock.now()), seat.model.info());
+            (reply["api"], reply["provider"], reply["model"]) =
+                (model.api.name().into(), model.provider.as_str().into(), model.id.as_str().into());
+            messages.push(Message(reply));
+            for call in draft.calls.iter().map(Call::of) {
+                messages.push(call.result(self.use_tool_in_flush(call).await, self.clock.now()));
+            }
+        }
+        Ok(())
+    }
+}

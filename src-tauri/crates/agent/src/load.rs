@@ -1,0 +1,163 @@
+//! Reads what the next request would hold, and measures it.
+
+use creel_context::{Conversation, Size, cap_tool_results, prune};
+use creel_models::{ToolSpec, Window};
+use creel_session::text::abridge;
+use creel_session::{Entry, Event, Message, tokens};
+use creel_store::{Context, Row, StoreError};
+use serde_json::{Value, json};
+
+use crate::chat::{AgentError, Chat, OWN_FIELD};
+
+/// It holds no date or other changing text, so that providers' caches hit.
+const SYSTEM_PROMPT: &str = include_str!("prompts/system.md").trim_ascii_end();
+/// More than any summariser is given, and little enough to hold in memory.
+const MIN_LOADED_TOKENS: u64 = 1_000_000;
+/// Below this the tools would leave no room to talk.
+const SMALLEST_WINDOW_WITH_TOOLS: u64 = 2500;
+/// What a provider's template puts around each tool.
+const PER_TOOL: u64 = 24;
+/// No tokenizer counts more than this times the estimate.
+const MAX_RATIO: f64 = 2.0;
+
+pub(crate) struct Loaded {
+    pub row: Row,
+    pub entry: Entry,
+    pub conversation: Conversation,
+    pub system_prompt: String,
+    pub tools: Vec<ToolSpec>,
+    /// `AGENTS.md` in full.
+    pub instructions: String,
+    /// The estimate for the system prompt and the tools.
+    pub fixed: u64,
+    /// How much more the provider counts than the estimate.
+    pub ratio: f64,
+    pub size: Size,
+    /// How many replies since the last compaction have a report.
+    pub reports: usize,
+}
+
+impl Loaded {
+    pub fn own(&self, name: &str) -> &Value {
+        self.entry.0.get(OWN_FIELD).map_or(&Value::Null, |own| &own[name])
+    }
+
+    pub fn instructions_limit(window: Window) -> u64 {
+        window.tokens / 4
+    }
+
+    /// `fit` counts by estimate, so a limit in the provider's tokens has to be converted.
+    pub fn room_for_messages(&self, limit: u64) -> u64 {
+        ((limit as f64 / self.ratio) as u64).saturating_sub(self.fixed)
+    }
+}
+
+impl Chat<'_> {
+    /// For the model with this id and window.
+    pub(crate) async fn load(&self, model: &str, window: Window) -> Result<Loaded, AgentError> {
+        let (store, key, workspace) = (self.store.clone(), self.key.clone(), self.workspace.clone());
+        let defaults = &self.settings.agents.defaults;
+        let needs_bytes = defaults.compaction.max_active_transcript_bytes.0 > 0;
+        let read = move || {
+            let stored = store.read(|reader| {
+                let Some(row) = reader.row(&key)? else { return Ok(None) };
+                let bytes = if needs_bytes { reader.transcript_bytes(row.transcript)? } else { 0 };
+                let context = reader.context(row.transcript, MIN_LOADED_TOKENS.max(2 * window.tokens))?;
+                Ok(Some((reader.entry(&key)?.unwrap_or_default(), context, bytes, row)))
+            });
+            Ok::<_, AgentError>((stored?.ok_or(AgentError::NoSession(key))?, workspace.instructions()))
+        };
+        let read = tokio::task::spawn_blocking(read).await.map_err(|error| StoreError::Other(error.to_string()))?;
+        let ((entry, context, transcript_bytes, row), instructions) = read?;
+
+        let system_prompt = match abridge(instructions.trim(), Loaded::instructions_limit(window)) {
+            shown if shown.is_empty() => SYSTEM_PROMPT.into(),
+            shown => format!("{SYSTEM_PROMPT}\n\n# AGENTS.md\n\n{shown}"),
+        };
+        let tools = if window.tokens < SMALLEST_WINDOW_WITH_TOOLS { Vec::new() } else { self.workspace.tools() };
+        let tool_tokens =
+            |tool: &ToolSpec| PER_TOOL + tokens::estimate(tool.description) + tokens::estimate_json(&tool.parameters);
+        let fixed = tokens::estimate(&system_prompt) + tools.iter().map(tool_tokens).sum::<u64>();
+        let size = Size { context_bytes: context.bytes, transcript_bytes, ..Size::default() };
+        let conversation = Conversation::default();
+        let mut loaded = Loaded {
+            row,
+            entry,
+            conversation,
+            system_prompt,
+            tools,
+            instructions,
+            fixed,
+            ratio: 1.0,
+            size,
+            reports: 0,
+        };
+
+        // Another program's report includes its own, far larger, system prompt.
+        let own_report = |(_, event): &(String, Event)| {
+            let estimate = event.body()[OWN_FIELD]["estimate"].as_u64().filter(|_| event.body()["model"] == model)?;
+            Some((event.reported_tokens()?, estimate))
+        };
+        let reports: Vec<_> = context.events[context.kept..].iter().filter_map(own_report).collect();
+        loaded.conversation = conversation_of(context, &loaded);
+        cap_tool_results(&mut loaded.conversation.messages, window.tokens);
+        prune(&mut loaded.conversation.messages, &defaults.context_pruning, window.tokens);
+
+        let calibration = loaded.own("calibration");
+        loaded.ratio = calibration["ratio"]
+            .as_f64()
+            .filter(|_| calibration["model"] == model)
+            .unwrap_or(1.0)
+            .clamp(1.0, MAX_RATIO);
+        let estimated = fixed + loaded.conversation.tokens();
+        let scaled = |tokens: f64| tokens * loaded.ratio;
+        let measured = match reports.last() {
+            Some(&(reported, then)) => reported as f64 + scaled(estimated as f64 - then as f64),
+            None => scaled(estimated as f64),
+        };
+        // A server that quietly drops the start of a long prompt reports only what it kept.
+        loaded.size.measured = (measured as u64).max(estimated * 2 / 3);
+        loaded.size.estimated = estimated;
+        loaded.reports = reports.len();
+        let budget = self.planner(window).budget;
+        let is_lean = |estimate: u64| estimate <= fixed + budget.checkpoint + 2 * budget.keep_recent;
+        loaded.size.stayed_full = loaded.conversation.checkpoint.is_some()
+            && reports
+                .first()
+                .is_some_and(|&(reported, then)| reported > budget.threshold() && is_lean(then) && reported > 2 * then)
+            && is_lean(estimated);
+        Ok(loaded)
+    }
+}
+
+/// Leaves out what a provider has refused, and reasoning that was signed for a longer history.
+fn conversation_of(context: Context, loaded: &Loaded) -> Conversation {
+    let end_at = |id: &Value| context.events.iter().position(|(known, _)| id == known).map_or(0, |at| at + 1);
+    let reasoning_end = end_at(loaded.own("reasoningRefusedAt")).max(context.kept);
+    let refused = loaded.own("imagesRefused");
+    let (images_end, largest) = (end_at(&refused["at"]), refused["over"].as_u64().unwrap_or(0) as usize);
+
+    let mut conversation =
+        Conversation { checkpoint: context.checkpoint, left_out: context.left_out, ..Default::default() };
+    for (at, (id, event)) in context.events.into_iter().enumerate() {
+        let Some(mut message): Option<Message> = event.into_message() else { continue };
+        if let Some(blocks) = message.0.get_mut("content").and_then(Value::as_array_mut) {
+            blocks.retain(|block| at >= reasoning_end || block["type"] != "thinking");
+            for block in blocks.iter_mut().filter(|block| block.is_object()) {
+                if at < reasoning_end && block.get("thoughtSignature").is_some() {
+                    block["thoughtSignature"] = Value::Null;
+                }
+                if at < images_end
+                    && block["type"] == "image"
+                    && block["data"].as_str().is_some_and(|data| data.len() > largest)
+                {
+                    *block =
+                        json!({"type": "text", "text": "[An image was left out, because the provider refused it.]"});
+                }
+            }
+        }
+        conversation.ids.push(id);
+        conversation.messages.push(message);
+    }
+    conversation
+}

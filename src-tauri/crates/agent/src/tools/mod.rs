@@ -1,0 +1,90 @@
+//! What the model can do besides talk. A tool's failure is a result for the model, never the turn's.
+
+mod files;
+mod memory;
+mod shell;
+mod workspace;
+
+use creel_session::Message;
+use serde_json::{Value, json};
+
+pub use self::workspace::Workspace;
+use crate::chat::Chat;
+
+/// The text for the model, either way.
+type ToolResult<T = String> = Result<T, String>;
+
+const STOPPED: &str = "The user stopped the turn before this call finished.";
+
+#[derive(Clone, Copy)]
+pub(crate) struct Call<'a> {
+    pub id: &'a str,
+    pub name: &'a str,
+    pub arguments: &'a Value,
+}
+
+impl<'a> Call<'a> {
+    pub fn of(block: &'a Value) -> Self {
+        let text = |field| block[field].as_str().unwrap_or_default();
+        Self { id: text("id"), name: text("name"), arguments: &block["arguments"] }
+    }
+
+    pub fn result(self, result: ToolResult, now: i64) -> Message {
+        let (is_error, Ok(text) | Err(text)) = (result.is_err(), result);
+        let content = [json!({"type": "text", "text": text})];
+        Message(
+            json!({"role": "toolResult", "toolCallId": self.id, "toolName": self.name, "content": content, "isError": is_error, "timestamp": now}),
+        )
+    }
+}
+
+/// The first of `names` that was given. Models bring other spellings from other programs.
+fn text<'a>(arguments: &'a Value, names: &[&str]) -> ToolResult<&'a str> {
+    names.iter().find_map(|name| arguments[name].as_str()).ok_or_else(|| match arguments.is_object() {
+        true => format!("The argument {} is missing, or is not text.", names[0]),
+        false => "The arguments are not a JSON object; they may have been cut off.".into(),
+    })
+}
+
+impl Chat<'_> {
+    pub(crate) async fn use_tool(&self, call: Call<'_>) -> ToolResult {
+        let offered: Vec<_> = self.workspace.tools().iter().map(|tool| tool.name).collect();
+        if !offered.contains(&call.name) {
+            return Err(format!("There is no tool {} in this chat. Its tools are: {}.", call.name, offered.join(", ")));
+        }
+        if self.cancel.is_cancelled() {
+            return Err(STOPPED.into());
+        }
+        if call.name == "exec" {
+            return self.cancel.run_until_cancelled(self.exec(call.arguments)).await.ok_or(STOPPED)?;
+        }
+        let (workspace, name, arguments, today) =
+            (self.workspace.clone(), call.name.to_owned(), call.arguments.clone(), self.clock.today());
+        let run = move || match name.as_str() {
+            "read" => files::read(&workspace, &arguments),
+            "write" => files::write(&workspace, &arguments),
+            "edit" => files::edit(&workspace, &arguments),
+            "memory_append" => memory::append(&workspace, &today, text(&arguments, &["text", "content", "note"])?),
+            _ => memory::search(&workspace, text(&arguments, &["query"])?),
+        };
+        tokio::task::spawn_blocking(run).await.map_err(|error| error.to_string())?
+    }
+
+    /// Nobody is watching, so nothing may change but the day's notes, whatever file the model names.
+    pub(crate) async fn use_tool_in_flush(&self, call: Call<'_>) -> ToolResult {
+        match call.name {
+            "write" => self.use_tool(Call { name: "memory_append", ..call }).await,
+            "read" | "memory_append" | "memory_search" => self.use_tool(call).await,
+            _ => Err("Only memory_append can change anything now.".into()),
+        }
+    }
+
+    async fn exec(&self, arguments: &Value) -> ToolResult {
+        let command = text(arguments, &["command"])?;
+        self.workspace.open()?;
+        if !self.host.approve(command, self.workspace.root()).await {
+            return Err("The owner did not approve this command, so it was not run.".into());
+        }
+        shell::run(command, self.workspace.root(), arguments["timeout"].as_u64(), &self.settings.key_variables()).await
+    }
+}

@@ -1,0 +1,118 @@
+use std::path::{Path, PathBuf};
+
+use cap_std::ambient_authority;
+use cap_std::fs::Dir;
+use creel_config::{Settings, WorkspaceAccess, private, read_text};
+use creel_models::ToolSpec;
+use creel_session::{SessionKey, id_hash};
+use serde_json::{Value, json};
+
+use super::ToolResult;
+
+/// The folders of one chat, and what it may do there.
+#[derive(Clone)]
+pub struct Workspace {
+    root: PathBuf,
+    /// Holds the `memory` folder. For a chat that others write in, it is outside the workspace, so
+    /// that their notes reach no other chat.
+    notes: PathBuf,
+    access: WorkspaceAccess,
+    is_owners: bool,
+}
+
+impl Workspace {
+    pub fn of(key: &SessionKey, settings: &Settings, state_dir: &Path) -> Self {
+        let (agents, agent) = (&settings.agents, key.agent().as_str());
+        let is_default = agents.default_id().eq_ignore_ascii_case(agent);
+        let own = agents.get(agent).and_then(|agent| agent.workspace.as_deref());
+        let root = match own
+            .or(agents.defaults.workspace.as_deref().filter(|_| is_default))
+            .filter(|path| !path.trim().is_empty())
+        {
+            Some(path) => state_dir.join(creel_config::expand(path)),
+            None => state_dir.join(if is_default { "workspace".into() } else { format!("workspace-{agent}") }),
+        };
+        let apart =
+            || state_dir.join("agents").join(agent).join("notes").join(format!("{:016x}", id_hash(key.as_str())));
+        let is_owners = key.is_owners();
+        Self {
+            notes: if is_owners { root.clone() } else { apart() },
+            root,
+            access: agents.workspace_access(agent),
+            is_owners,
+        }
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub(crate) fn is_writable(&self) -> bool {
+        self.access == WorkspaceAccess::Rw
+    }
+
+    pub(crate) fn instructions(&self) -> String {
+        read_text(&self.root.join("AGENTS.md")).unwrap_or_default()
+    }
+
+    /// No path opened through it can lead outside, whether by `..` or by a link.
+    pub(super) fn open(&self) -> ToolResult<Dir> {
+        open(&self.root)
+    }
+
+    pub(super) fn open_notes(&self) -> ToolResult<Dir> {
+        open(&self.notes)
+    }
+
+    pub(crate) fn tools(&self) -> Vec<ToolSpec> {
+        let tool = |name, description, required: &[&str], numbers: &[&str]| {
+            let typed = |kind: &'static str| move |name: &&str| (name.to_string(), json!({"type": kind}));
+            let properties: Value =
+                required.iter().map(typed("string")).chain(numbers.iter().map(typed("integer"))).collect();
+            ToolSpec {
+                name,
+                description,
+                parameters: json!({"type": "object", "properties": properties, "required": required}),
+            }
+        };
+        let (reads, writes) = (self.access != WorkspaceAccess::None, self.is_writable());
+        let all = [
+            (
+                reads && self.is_owners,
+                tool(
+                    "read",
+                    "Read a workspace file or list a folder. offset and limit count lines.",
+                    &["path"],
+                    &["offset", "limit"],
+                ),
+            ),
+            (writes && self.is_owners, tool("write", "Create or replace a workspace file.", &["path", "content"], &[])),
+            (
+                writes && self.is_owners,
+                tool(
+                    "edit",
+                    "Replace the one occurrence of oldText in a workspace file.",
+                    &["path", "oldText", "newText"],
+                    &[],
+                ),
+            ),
+            (
+                writes && self.is_owners,
+                tool(
+                    "exec",
+                    "Run a shell command in the workspace, if the user approves. timeout is in seconds.",
+                    &["command"],
+                    &["timeout"],
+                ),
+            ),
+            (writes, tool("memory_append", "Save a lasting note.", &["text"], &[])),
+            (reads, tool("memory_search", "Search saved notes.", &["query"], &[])),
+        ];
+        all.into_iter().filter_map(|(is_offered, tool)| is_offered.then_some(tool)).collect()
+    }
+}
+
+fn open(folder: &Path) -> ToolResult<Dir> {
+    let opened = private::create_dir(folder).and_then(|()| Dir::open_ambient_dir(folder, ambient_authority()));
+    opened.map_err(|error| format!("The workspace cannot be opened: {error}."))
+}

@@ -1,0 +1,43 @@
+//! `NO_REPLY`: how a model says that it has nothing to deliver.
+
+const TOKEN: &str = "NO_REPLY";
+
+/// What may be shown of a reply. While it is still being written, text that could yet become the
+/// token is held back. What is shown only ever grows at its end.
+pub fn visible(text: &str, is_finished: bool) -> &str {
+    let start = text.trim_start();
+    let matching = start.bytes().zip(TOKEN.bytes()).take_while(|(a, b)| a.eq_ignore_ascii_case(b)).count();
+    if matching < TOKEN.len() {
+        return if matching == start.len() && !is_finished { "" } else { text };
+    }
+    let rest = &start[TOKEN.len()..];
+    if rest.starts_with(|c: char| c.is_lowercase() || c.is_numeric() || c == '_') {
+        return text;
+    }
+    visible(
+        rest.trim_start_matches(|c: char| c.is_whitespace() || matches!(c, '.' | ',' | ':' | ';' | '!')),
+        is_finished,
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_split_of_the_token_shows_and_all_else_does() {
+        let cases = [
+            (" no_Reply \n", ""),
+            ("NO_REPLY. NO_REPLY", ""),
+            ("NO_REPLY\n\nDone.", "Done."),
+            ("No, thanks", "No, thanks"),
+            ("No", "No"),
+            ("no_reply_address is unset", "no_reply_address is unset"),
+            ("Say NO_REPLY to stay quiet", "Say NO_REPLY to stay quiet"),
+        ];
+        for (reply, shown) in cases {
+            assert_eq!(visible(reply, true), shown);
+            assert!((0..=reply.len()).all(|end| shown.starts_with(visible(&reply[..end], false))), "{reply}");
+        }
+    }
+}
