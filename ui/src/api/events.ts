@@ -24,11 +24,13 @@ function refetcher(topic: Topic) {
 
 export const refetchSessions = refetcher("sessions");
 const refetchSettings = refetcher("settings");
+const refetchApprovals = refetcher("approvals");
 
 /** Starts the one subscription that keeps queries fresh and feeds `subscribe`. */
 export function followGateway() {
   return onGatewayEvent((event) => {
     if (event.event === "settings.changed" || mayHaveMissedEvents(event)) refetchSettings();
+    if (event.event.startsWith("exec.approval.") || mayHaveMissedEvents(event)) refetchApprovals();
     // A new model changes the window of every row.
     if (event.event === "settings.changed" || event.event === "sessions.changed") refetchSessions();
     for (const listener of listeners) listener(event);

@@ -11,7 +11,7 @@ export const queryClient = new QueryClient({
 });
 
 /** The first part of every query key: the event that makes the query stale. */
-export type Topic = "sessions" | "settings";
+export type Topic = "sessions" | "settings" | "approvals";
 
 export const statusQuery = queryOptions({
   queryKey: ["sessions", "status"],
@@ -26,6 +26,29 @@ export const settingsQuery = queryOptions({
 export const agentsQuery = queryOptions({
   queryKey: ["settings", "agents"],
   queryFn: () => call("agents.list", {}),
+});
+
+export const fieldsQuery = queryOptions({
+  queryKey: ["settings", "fields"],
+  queryFn: () => call("settings.fields", {}),
+});
+
+export const modelsQuery = queryOptions({
+  queryKey: ["settings", "models"],
+  queryFn: () => call("models.list", {}),
+});
+
+export const commandsQuery = queryOptions({
+  queryKey: ["settings", "commands"],
+  queryFn: () => call("commands.list", {}),
+  staleTime: Infinity,
+});
+
+export const approvalsQuery = queryOptions({
+  queryKey: ["approvals"],
+  queryFn: () => call("exec.approval.list", {}),
+  // Every row of the chat list reads it, and must not ask again as it scrolls into view.
+  staleTime: Infinity,
 });
 
 export const sessionListQuery = (params: ListParams) =>

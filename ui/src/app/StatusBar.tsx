@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { RefreshCw, TriangleAlert } from "lucide-react";
 import type { Status } from "../api/generated";
 import { sessionQuery, settingsQuery, statusQuery } from "../api/queries";
+import { ApprovalState } from "../approvals/ApprovalState";
 import { useFollowing } from "../health/useFollowing";
 import { bytes, plural } from "../lib/format";
 import { useStore } from "../lib/store";
@@ -23,6 +24,7 @@ export function StatusBar() {
           {plural(status.data.sessions.count, "chat")} · {bytes(status.data.storeBytes)}
         </span>
       )}
+      <ApprovalState />
       <Problem trouble={status.error?.message ?? status.data?.problems[0]} />
       <FollowState />
       <ImportState />

@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { followGateway } from "../api/events";
-import type { ChatState, GatewayEvent, History } from "../api/generated";
+import type { ChatEvent, ChatState, GatewayEvent, History } from "../api/generated";
 import { ChatFeed } from "./ChatFeed";
 import { assistant, history, user } from "./testing";
 
@@ -16,16 +16,22 @@ vi.mock("../api/client", () => ({
 
 const asked = history([user("hi")]);
 const answered = history([user("hi"), assistant("hello")]);
-const run = { runId: "r", text: "", compacting: false };
+const run = { runId: "r", step: 0, text: "", compacting: false };
 
 async function answer(page: Partial<History>) {
   gateway.waiting.shift()?.({ sessionId: "s", whereabouts: "current", inFlightRun: null, ...page });
   await vi.runAllTimersAsync();
 }
 
-function stream(state: ChatState, text: string) {
-  const payload = { runId: "r", sessionKey: "k", agentId: "main", seq: 1, state, message: { content: text } };
-  gateway.emit({ event: "chat", payload });
+function stream(state: ChatState, text: string, step = 0, runId = "r") {
+  const part: Partial<ChatEvent> =
+    state === "delta"
+      ? { step, message: { content: text } }
+      : { message: { content: text, __creel: { runId, step } } };
+  gateway.emit({
+    event: "chat",
+    payload: { runId, sessionKey: "k", agentId: "main", seq: 1, state, ...part },
+  });
 }
 
 let feed: ChatFeed;
@@ -72,4 +78,13 @@ test("after lost events the chat is read again", async () => {
   gateway.emit({ event: "sessions.changed", payload: { reason: "lagged", ts: 0 } });
   await answer({ messages: answered });
   expect(feed.state.get().data).toMatchObject({ messages: answered, inFlightRun: null });
+});
+
+test("each step keeps its own text, and an announcement is no reply", async () => {
+  stream("delta", "Looking.");
+  stream("final", "Compacted.", 0, "notice-1");
+  stream("delta", "Found", 1);
+  stream("delta", "Found it.", 1);
+  await vi.runAllTimersAsync();
+  expect(feed.replies.get().map(({ text }) => text)).toEqual(["Looking.", "Found it."]);
 });

@@ -6,15 +6,14 @@ import { coalesce } from "../lib/coalesce";
 import { createStore } from "../lib/store";
 import { append, firstSeq, joinTail, lastSeq, prepend, type Span, type Stretch, trim } from "./pages";
 import { contentOf } from "./transcript/content";
+import { isAnnouncement, type Reply, sourceOf } from "./turn";
 
 const PAGE = 60;
 const MOST_HELD = 300;
 const REDRAW_MS = 40;
 
 export type ChatView = Stretch &
-  Pick<History, "sessionId" | "sessionInfo" | "whereabouts" | "inFlightRun" | "queued">;
-
-export type Reply = { runId: string; text: string; thinking: string };
+  Pick<History, "sessionId" | "sessionInfo" | "whereabouts" | "inFlightRun" | "queued" | "unanswered">;
 
 const viewOf = (page: History): ChatView => ({ ...page, hasOlder: page.hasMore });
 
@@ -122,27 +121,43 @@ export class ChatFeed {
 
   private handle(message: GatewayEvent) {
     if (message.event === "settings.changed" || mayHaveMissedEvents(message)) return this.refresh();
-    if (message.event === "import.progress") return;
+    if (
+      message.event !== "chat" &&
+      message.event !== "sessions.changed" &&
+      message.event !== "session.operation"
+    )
+      return;
     const key = this.state.get().data?.sessionInfo?.key ?? this.key;
     if (message.payload.sessionKey !== key) return;
     if (message.event === "chat") this.stream(message.payload);
     else this.refresh();
   }
 
-  private stream({ runId, state, message }: ChatEvent) {
+  private stream({ runId, state, message, step = sourceOf(message)?.step }: ChatEvent) {
+    if (isAnnouncement(runId)) return this.refresh();
     const known = this.streamed.some((reply) => reply.runId === runId);
-    if (message) {
+    // The run on screen stays, as the next can start before the history is read again.
+    const shown = this.state.get().data?.inFlightRun;
+    const others = this.streamed.filter((reply) =>
+      reply.runId === shown?.runId ? reply.step >= shown.step : reply.runId === runId,
+    );
+    if (message && step !== undefined) {
       const { text, thinking } = contentOf(message);
-      // The run on screen stays, as the next can start before the history is read again.
-      const shown = this.state.get().data?.inFlightRun?.runId;
-      const others = this.streamed.filter((reply) => reply.runId === shown && shown !== runId);
-      this.streamed = [...others, { runId, text, thinking }];
-      this.redraw ??= setTimeout(() => {
-        this.redraw = undefined;
-        this.replies.set(this.streamed);
-      }, REDRAW_MS);
+      const kept = others.filter((reply) => reply.runId !== runId || reply.step !== step);
+      this.draw([...kept, { runId, step, text, thinking }]);
+    } else if (state === "final") {
+      // The last reply was silent, so its thinking goes. Those before it are about to be loaded.
+      this.draw(others.filter((reply) => reply.runId !== runId || reply.text));
     }
     if (!known || state !== "delta") this.refresh();
+  }
+
+  private draw(replies: Reply[]) {
+    this.streamed = replies;
+    this.redraw ??= setTimeout(() => {
+      this.redraw = undefined;
+      this.replies.set(this.streamed);
+    }, REDRAW_MS);
   }
 
   private async fetch(params: Omit<HistoryParams, "sessionKey">): Promise<ChatView> {

@@ -1,6 +1,8 @@
 import { History, MessageCircle } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 import { type OpenChat, openChat } from "../app/navigation";
+import { ApprovalCard } from "../approvals/ApprovalCard";
+import { useApproval } from "../approvals/useApprovals";
 import { Button } from "../components/Button";
 import { Empty, Loaded } from "../components/Loaded";
 import { Notice } from "../components/Notice";
@@ -22,11 +24,14 @@ export function ChatScreen({ chat: { key, target } }: { chat: OpenChat }) {
   useEffect(() => feed.follow(), [feed]);
   const transcript = useRef<TranscriptHandle>(null);
   const { data: view, error } = useStore(feed.state);
-  const { compaction, failure, compactionFailure } = useActivity(key);
+  const activity = useActivity(key);
+  const { compaction, failure, compactionFailure, toolCall } = activity;
+  const approval = useApproval(key);
 
   const elsewhere = view && view.whereabouts !== "current" ? WHEREABOUTS[view.whereabouts] : undefined;
   const running = !elsewhere && Boolean(view?.inFlightRun || view?.queued.length || compaction);
-  const turn = view && !running && !elsewhere ? unfinished(view.messages, failure) : undefined;
+  const turn = view && !running && !elsewhere ? unfinished(view, failure) : undefined;
+  const busyCall = running && toolCall ? { id: toolCall, waiting: approval !== undefined } : undefined;
   const toLatest = () => {
     feed.refresh();
     transcript.current?.toLatest();
@@ -46,8 +51,8 @@ export function ChatScreen({ chat: { key, target } }: { chat: OpenChat }) {
         empty={({ messages }) => messages.length === 0 && !running && <NoMessages />}
       >
         {(view) => (
-          <Transcript ref={transcript} feed={feed} view={view} target={target}>
-            {running && <LiveTurn feed={feed} view={view} compaction={compaction} />}
+          <Transcript ref={transcript} feed={feed} view={view} target={target} busyCall={busyCall}>
+            {running && <LiveTurn feed={feed} view={view} activity={activity} />}
             {compactionFailure && !failure && !elsewhere && (
               <Notice tone="warning">The chat was not compacted. {compactionFailure}</Notice>
             )}
@@ -58,6 +63,7 @@ export function ChatScreen({ chat: { key, target } }: { chat: OpenChat }) {
       <span className="visually-hidden" role="status">
         {running ? "A reply is being written." : ""}
       </span>
+      {approval && <ApprovalCard key={approval.id} approval={approval} />}
       {elsewhere ? (
         <div className="composer" data-testid="read-only">
           <Notice

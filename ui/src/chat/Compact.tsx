@@ -22,7 +22,8 @@ export function Compact({ sessionKey, disabled, onDone }: Props) {
   const [open, setOpen] = useState(false);
   const [keepRecent, setKeepRecent] = useState(true);
   const [instructions, setInstructions] = useState("");
-  const kept = useQuery(settingsQuery).data?.model?.keepsRecent;
+  const model = useQuery(settingsQuery).data?.model;
+  const kept = model?.keepsRecent;
 
   const cancel = useMutation({ mutationFn: () => call("chat.abort", { sessionKey }) });
   const compact = useMutation({
@@ -32,14 +33,16 @@ export function Compact({ sessionKey, disabled, onDone }: Props) {
         keepRecent,
         instructions: instructions.trim() || undefined,
       }),
-    onSuccess({ compacted }) {
-      setOpen(!compacted);
+    onSuccess({ compacted, result }) {
+      setOpen(!compacted || Boolean(result?.withoutModel));
       if (compacted) onDone();
     },
     onError: (error) => setOpen(!failedWith(error, "CANCELLED")),
   });
   const busy = compact.isPending;
   const error = compact.error ?? cancel.error;
+
+  const withoutModel = compact.data?.result?.withoutModel;
 
   const begin = () => {
     if (disabled && !busy) return;
@@ -58,12 +61,30 @@ export function Compact({ sessionKey, disabled, onDone }: Props) {
       <Button data-testid="compact" title={tooltip("compact")} disabled={disabled && !busy} onClick={begin}>
         <FoldVertical /> Compact
       </Button>
-      {open && (
+      {open && withoutModel && (
+        <Dialog title="Compacted without a model" onClose={() => setOpen(false)}>
+          <div className="stack" data-testid="compact-result">
+            <p className="muted">
+              Creel put the checkpoint together from the messages themselves, so it may say less than a
+              summary. Every message stays here to read and search.
+            </p>
+            <Notice tone="info">{withoutModel}</Notice>
+            <div className="buttons">
+              <Button variant="primary" onClick={() => setOpen(false)}>
+                Done
+              </Button>
+            </div>
+          </div>
+        </Dialog>
+      )}
+      {open && !withoutModel && (
         <Dialog title="Compact this chat" onClose={() => setOpen(false)}>
           <form className="stack" onSubmit={submit}>
             <p className="muted">
-              The model writes a summary and reads that from now on. Every message stays here to read and
-              search.
+              {model === null
+                ? "With no model connected, Creel makes a checkpoint from the messages themselves."
+                : "The model writes a summary and reads that from now on."}{" "}
+              Every message stays here to read and search.
             </p>
             <fieldset className="stack" disabled={busy} aria-label="What to summarise">
               <div className="choices">

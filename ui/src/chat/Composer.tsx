@@ -1,15 +1,21 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { ArrowUp, Square } from "lucide-react";
-import { type KeyboardEvent, useEffect, useLayoutEffect, useRef } from "react";
+import { type ClipboardEvent, type KeyboardEvent, useEffect, useLayoutEffect, useRef } from "react";
 import { call, failedWith } from "../api/client";
+import type { PatchParams } from "../api/generated";
 import { settingsQuery } from "../api/queries";
 import { tooltip, useAction } from "../app/actions";
 import { Button, IconButton } from "../components/Button";
 import { Notice } from "../components/Notice";
 import { isComposing } from "../lib/keys";
 import { ConnectModelButton, ModelRemedy } from "../settings/ModelRemedy";
+import { AttachButton, Previews, useDrop } from "./composer/Attach";
+import { attach, detach, useAttached } from "./composer/attachments";
+import { ChatOptions } from "./composer/ChatOptions";
+import { Suggestions, useSuggestions } from "./composer/Suggestions";
 import { readDraft, useDraft, writeDraft } from "./drafts";
 import { useSend } from "./useSend";
+import "./composer/composer.css";
 
 type Props = { sessionKey: string; running: boolean; takeFocus: boolean; onSent: () => void };
 
@@ -17,10 +23,21 @@ export function Composer({ sessionKey, running, takeFocus, onSent }: Props) {
   const box = useRef<HTMLTextAreaElement>(null);
   const draft = useDraft(sessionKey);
   const noModel = useQuery(settingsQuery).data?.model === null;
-  const { send, submit } = useSend(sessionKey, onSent);
   const stop = useMutation({ mutationFn: () => call("chat.abort", { sessionKey }) });
+  const patch = useMutation({
+    mutationFn: (change: Omit<PatchParams, "key">) => call("sessions.patch", { key: sessionKey, ...change }),
+  });
+  const pictures = useAttached(sessionKey);
+  const add = useMutation({ mutationFn: (files: File[]) => attach(sessionKey, files) });
+  const dropping = useDrop(add.mutate);
+  const suggestions = useSuggestions(draft, (text) => writeDraft(sessionKey, text));
+  const { send, submit } = useSend(sessionKey, () => {
+    add.reset();
+    patch.reset();
+    onSent();
+  });
   const stale = failedWith(send.error, "NO_MODEL") && !noModel;
-  const error = (stale ? null : send.error) ?? stop.error;
+  const error = (stale ? null : send.error) ?? stop.error ?? patch.error;
 
   useAction("focusComposer", () => box.current?.focus());
   useAction("stop", () => running && stop.mutate());
@@ -33,9 +50,19 @@ export function Composer({ sessionKey, running, takeFocus, onSent }: Props) {
   }, [sessionKey]);
 
   const onKeyDown = (event: KeyboardEvent) => {
-    if (event.key !== "Enter" || event.shiftKey || isComposing(event)) return;
+    if (isComposing(event)) return;
+    if (suggestions.takeKey(event)) return event.preventDefault();
+    if (event.key !== "Enter" || event.shiftKey) return;
     event.preventDefault();
     submit();
+  };
+  const onPaste = (event: ClipboardEvent) => {
+    const files = Array.from(event.clipboardData.files);
+    // A spreadsheet offers its cells both as text and as a picture, and the text is what was meant.
+    const text = event.clipboardData.getData("text/plain");
+    if (files.length === 0 || (text && !files.some(({ name }) => text.includes(name)))) return;
+    event.preventDefault();
+    add.mutate(files);
   };
 
   return (
@@ -54,10 +81,19 @@ export function Composer({ sessionKey, running, takeFocus, onSent }: Props) {
       )}
       {noModel && !error && (
         <Notice tone="info" action={<ConnectModelButton />}>
-          Reading and search work as they are. Replies need a model.
+          Reading, search and / commands work as they are. Replies need a model.
         </Notice>
       )}
-      <div className="composer-box">
+      {add.data?.[0] && <Notice tone="warning">{add.data.join("\n")}</Notice>}
+      <div className="composer-box" data-dropping={dropping}>
+        <Suggestions {...suggestions} />
+        <Previews
+          pictures={pictures}
+          onRemove={(picture) => {
+            detach(sessionKey, [picture]);
+            box.current?.focus();
+          }}
+        />
         {/* A hidden copy of the text gives the box its height. */}
         <div className="composer-text" data-text={draft.slice(0, 4000)}>
           <textarea
@@ -65,33 +101,41 @@ export function Composer({ sessionKey, running, takeFocus, onSent }: Props) {
             rows={1}
             dir="auto"
             aria-label="Message"
-            placeholder={running ? "Write a message to queue" : "Write a message"}
+            placeholder={running ? "Write a message to queue" : "Write a message, or / for commands"}
+            aria-autocomplete="list"
+            {...suggestions.aria}
             data-testid="composer"
             value={draft}
             onChange={(event) => writeDraft(sessionKey, event.target.value)}
             onKeyDown={onKeyDown}
+            onPaste={onPaste}
           />
         </div>
-        {running && (
+        <div className="composer-bar">
+          <AttachButton onFiles={add.mutate} />
+          <ChatOptions sessionKey={sessionKey} onChange={patch.mutate} />
+          <span className="grow" />
+          {running && (
+            <IconButton
+              icon={Square}
+              label={tooltip("stop")}
+              variant="plain"
+              data-testid="stop"
+              onClick={() => stop.mutate()}
+            />
+          )}
           <IconButton
-            icon={Square}
-            label={tooltip("stop")}
-            variant="plain"
-            data-testid="stop"
-            onClick={() => stop.mutate()}
+            icon={ArrowUp}
+            label={running ? "Queue (Enter)" : "Send (Enter)"}
+            variant="primary"
+            data-testid="send"
+            disabled={(!draft.trim() && pictures.length === 0) || send.isPending}
+            onClick={() => {
+              submit();
+              box.current?.focus();
+            }}
           />
-        )}
-        <IconButton
-          icon={ArrowUp}
-          label={running ? "Queue (Enter)" : "Send (Enter)"}
-          variant="primary"
-          data-testid="send"
-          disabled={!draft.trim() || send.isPending}
-          onClick={() => {
-            submit();
-            box.current?.focus();
-          }}
-        />
+        </div>
       </div>
     </div>
   );

@@ -1,5 +1,4 @@
 import { Hourglass } from "lucide-react";
-import type { InFlightRun } from "../api/generated";
 import { Spinner } from "../components/Loaded";
 import { LongText } from "../components/LongText";
 import { useStore } from "../lib/store";
@@ -7,22 +6,26 @@ import { Markdown } from "../markdown/Markdown";
 import type { Activity } from "./activity";
 import type { ChatFeed, ChatView } from "./ChatFeed";
 import { Thinking } from "./transcript/Steps";
-import { isStored } from "./turn";
+import { hasAnswered, type Reply, unstored } from "./turn";
 
-type Props = { feed: ChatFeed; view: ChatView; compaction: Activity["compaction"] };
+type Props = { feed: ChatFeed; view: ChatView; activity: Activity };
 
 /** What is under way and not stored yet: a compaction or a reply, and the messages that wait for it. */
-export function LiveTurn({ feed, view, compaction }: Props) {
+export function LiveTurn({ feed, view, activity: { compaction, toolCall, endedRun } }: Props) {
   const run = view.inFlightRun;
   const compacting = compaction !== undefined || run?.compacting;
+  const streamed = useStore(feed.replies);
+  const replies = run ? unstored(view.messages, run, streamed) : [];
+  const writing =
+    run && !compacting && !toolCall && run.runId !== endedRun && !hasAnswered(view.messages, run.runId);
   return (
     <>
+      {(writing || replies.length > 0) && <Streaming replies={replies} writing={Boolean(writing)} />}
       {compacting && (
         <div className="row divider" role="status" data-testid="compacting">
           <Spinner /> {compactionLabel(compaction)}
         </div>
       )}
-      {run && !compacting && !isStored(view.messages, run.runId) && <Streaming feed={feed} run={run} />}
       {view.queued.map(({ runId, text }) => (
         <article key={runId} className="row message message-user message-queued" data-testid="queued">
           <div className="message-body">
@@ -43,9 +46,7 @@ export function compactionLabel({ step, steps }: Activity["compaction"] = {}): s
   return step && steps && steps > 1 ? `Compacting: part ${step} of ${steps}…` : "Compacting…";
 }
 
-function Streaming({ feed, run }: { feed: ChatFeed; run: InFlightRun }) {
-  const reply = useStore(feed.replies).find(({ runId }) => runId === run.runId);
-  const text = reply && reply.text.length > run.text.length ? reply.text : run.text;
+function Streaming({ replies, writing }: { replies: Reply[]; writing: boolean }) {
   return (
     <article
       className="row message message-assistant"
@@ -53,16 +54,20 @@ function Streaming({ feed, run }: { feed: ChatFeed; run: InFlightRun }) {
       aria-busy
       data-testid="streaming"
     >
-      <div className="message-body">
-        {reply?.thinking && <Thinking text={reply.thinking} />}
-        {text && <Markdown text={text} />}
-      </div>
+      {replies.map(({ step, thinking, text }) => (
+        <div key={step} className="message-body">
+          {thinking && <Thinking text={thinking} />}
+          {text && <Markdown text={text} />}
+        </div>
+      ))}
       <div className="message-facts">
-        <span className="typing" role="img" aria-label="Writing">
-          <i />
-          <i />
-          <i />
-        </span>
+        {writing && (
+          <span className="typing" role="img" aria-label="Writing">
+            <i />
+            <i />
+            <i />
+          </span>
+        )}
       </div>
     </article>
   );

@@ -14,7 +14,7 @@ export function RetryOffer({ feed, turn }: { feed: ChatFeed; turn: Unfinished })
     onMutate: () => forgetFailure(feed.key),
     onSuccess: () => feed.refresh(),
   });
-  const button = (
+  const button = (turn.state !== "failed" || turn.canRetry) && (
     <Button data-testid="retry" disabled={retry.isPending} onClick={() => retry.mutate()}>
       <RotateCw /> Retry
     </Button>

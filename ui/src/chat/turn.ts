@@ -1,29 +1,67 @@
-import type { HistoryMessage } from "../api/generated";
-import { endingOf, isRecord, stringOf } from "./transcript/content";
+import type { History, HistoryMessage, InFlightRun } from "../api/generated";
+import { contentOf, endingOf, isNotice, isRecord, stringOf } from "./transcript/content";
 
-/** The last message that someone wrote; a compaction after it does not answer it. */
+/** One reply of a run, as far as it was streamed. Each round of tool calls starts another step. */
+export type Reply = { runId: string; step: number; text: string; thinking: string };
+
+/** The last message that someone wrote; a compaction or a notice after it does not answer it. */
 const lastSpoken = (messages: readonly HistoryMessage[]) =>
-  messages.findLast((message) => message.__openclaw.kind !== "compaction");
+  messages.findLast((message) => message.__openclaw.kind !== "compaction" && !isNotice(message));
 
-export type Unfinished = { state: "failed"; reason: string } | { state: "stopped" | "unanswered" };
+export type Unfinished =
+  { state: "failed"; reason: string; canRetry: boolean } | { state: "stopped" | "unanswered" };
 
-/** Why a chat with no running turn can be retried, if it can. */
-export function unfinished(messages: readonly HistoryMessage[], failure?: string): Unfinished | undefined {
+/** How the last turn of a chat fell short, if it did. */
+export function unfinished(
+  { messages, unanswered }: Pick<History, "messages" | "unanswered">,
+  failure?: string,
+): Unfinished | undefined {
   const last = lastSpoken(messages);
   if (!last) return undefined;
-  if (last.role === "user") return failure ? { state: "failed", reason: failure } : { state: "unanswered" };
-  const ending = endingOf(last);
-  if (ending === "error") {
-    return { state: "failed", reason: failure || stringOf(last.errorMessage) || "The reply failed." };
+  if (!unanswered) {
+    // A command failed. After a reply, a failure was only heard before its own message was loaded.
+    return failure && last.role === "user"
+      ? { state: "failed", reason: failure, canRetry: false }
+      : undefined;
   }
-  // A quick failure is heard before its message is loaded, and says nothing about the reply before it.
-  if (last.role === "assistant" && ending !== "aborted") return undefined;
-  if (failure) return { state: "failed", reason: failure };
-  return ending === "aborted" ? { state: "stopped" } : undefined;
+  const ending = endingOf(last);
+  const reason = failure || (ending === "error" && (stringOf(last.errorMessage) || "The reply failed."));
+  if (reason) return { state: "failed", reason, canRetry: true };
+  return { state: ending === "aborted" || last.role === "toolResult" ? "stopped" : "unanswered" };
 }
 
-/** A reply is stored a moment before its run ends, and a history read in between holds both. */
-export function isStored(messages: readonly HistoryMessage[], runId: string): boolean {
-  const last = lastSpoken(messages);
-  return last?.role === "assistant" && isRecord(last.__creel) && last.__creel.runId === runId;
+/** Which run and step a stored reply came from. */
+export function sourceOf(message: unknown): { runId: string; step: number } | undefined {
+  const own = isRecord(message) ? message.__creel : undefined;
+  return isRecord(own) && typeof own.step === "number"
+    ? { runId: stringOf(own.runId), step: own.step }
+    : undefined;
 }
+
+const lastStored = (messages: readonly HistoryMessage[], runId: string) =>
+  messages.findLast((message) => sourceOf(message)?.runId === runId);
+
+/** A run outlasts its last reply while it saves notes or compacts. */
+export function hasAnswered(messages: readonly HistoryMessage[], runId: string): boolean {
+  const last = lastStored(messages, runId);
+  return last !== undefined && contentOf(last).calls.length === 0;
+}
+
+/**
+ * The replies of a run that `messages` lacks, oldest first. A history that is read just as a reply is
+ * stored holds it twice, and events may be a step or more ahead of the history.
+ */
+export function unstored(messages: readonly HistoryMessage[], run: InFlightRun, streamed: readonly Reply[]) {
+  const { runId, step, text } = run;
+  const heard = streamed.filter((reply) => reply.runId === runId);
+  const same = heard.find((reply) => reply.step === step);
+  const current =
+    same && same.text.length >= text.length ? same : { thinking: "", ...same, runId, step, text };
+  const stored = sourceOf(lastStored(messages, runId))?.step ?? -1;
+  return [current, ...heard.filter((reply) => reply.step > step)].filter(
+    (reply) => reply.step > stored && (reply.text || reply.thinking),
+  );
+}
+
+/** A line that the gateway stored by itself. It neither starts nor ends a turn. */
+export const isAnnouncement = (runId: string) => runId.startsWith("notice-");

@@ -1,4 +1,5 @@
 import { type ComponentProps, type ReactNode, useId } from "react";
+import { Select } from "./Select";
 
 type Props = Omit<ComponentProps<"input">, "onChange"> & {
   label: ReactNode;
@@ -32,6 +33,16 @@ export function Field({ label, hint, action, onChange, ...input }: Props) {
           {hint}
         </p>
       )}
+    </div>
+  );
+}
+
+export function SelectField({ label, ...select }: ComponentProps<typeof Select> & { label: string }) {
+  const id = useId();
+  return (
+    <div className="field">
+      <label htmlFor={id}>{label}</label>
+      <Select id={id} {...select} />
     </div>
   );
 }

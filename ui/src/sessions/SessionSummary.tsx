@@ -1,5 +1,6 @@
-import { Pin } from "lucide-react";
+import { Pin, SquareTerminal } from "lucide-react";
 import type { SessionRow } from "../api/generated";
+import { useApproval } from "../approvals/useApprovals";
 import { Spinner } from "../components/Loaded";
 import { plural } from "../lib/format";
 import { fullTime, listTime } from "../lib/time";
@@ -11,6 +12,7 @@ const withoutMarkup = (text: string) => text.replace(/\*\*|`+|^(#{1,6}|[-*>]) /g
 
 export function SessionSummary({ row, now }: { row: SessionRow; now: number }) {
   const { text, icon: Icon } = origin(row);
+  const approval = useApproval(row.key);
   return (
     <>
       <div className="option-line">
@@ -22,7 +24,11 @@ export function SessionSummary({ row, now }: { row: SessionRow; now: number }) {
           {listTime(row.updatedAt, now)}
         </span>
       </div>
-      {row.hasActiveRun ? (
+      {approval ? (
+        <div className="option-line session-waiting">
+          <SquareTerminal /> Needs approval
+        </div>
+      ) : row.hasActiveRun ? (
         <div className="option-line session-running">
           <Spinner /> Working…
         </div>

@@ -2,24 +2,30 @@ import { Check } from "lucide-react";
 import type { SyntheticEvent } from "react";
 import type { ActiveModel } from "../api/generated";
 import { Button } from "../components/Button";
-import { Field } from "../components/Field";
+import { Choice } from "../components/Choice";
+import { Field, SelectField } from "../components/Field";
 import { Spinner } from "../components/Loaded";
 import { Notice } from "../components/Notice";
 import { VARIABLE_EXAMPLE } from "./keySource";
 import { ModelPicker, ServerPicker } from "./pickers";
+import { APIS } from "./presets";
 import { useModelForm } from "./useModelForm";
 import "./settings.css";
 
 type Props = {
   active: ActiveModel | null;
+  offerFallback?: boolean;
   onConnected?: () => void;
 };
 
-export function ModelForm({ active, onConnected }: Props) {
+export function ModelForm({ active, offerFallback, onConnected }: Props) {
   const form = useModelForm(active, onConnected);
   const { fields, edit, connect, probe } = form;
   const error = connect.error ?? probe.error;
-  const hasKey = active?.baseUrl === fields.baseUrl.trim() && !["none", "missing"].includes(active.keySource);
+  const hasKey =
+    active?.baseUrl === fields.baseUrl.trim() &&
+    active.api === fields.api &&
+    !["none", "missing"].includes(active.keySource);
 
   const submit = (event: SyntheticEvent) => {
     event.preventDefault();
@@ -33,11 +39,17 @@ export function ModelForm({ active, onConnected }: Props) {
       <div className="field-pair">
         <Field
           label="Address"
-          hint="Any OpenAI-compatible server."
           placeholder="http://127.0.0.1:8080/v1"
           data-testid="model-url"
           value={fields.baseUrl}
           onChange={(baseUrl) => edit({ baseUrl })}
+        />
+        <SelectField
+          label="API"
+          data-testid="model-api"
+          value={fields.api}
+          options={APIS}
+          onChange={(api) => edit({ api })}
         />
         <Field
           label="API key"
@@ -68,13 +80,25 @@ export function ModelForm({ active, onConnected }: Props) {
           value={fields.window}
           onChange={(window) => edit({ window })}
         />
+        {offerFallback && active && (
+          <Choice
+            type="checkbox"
+            label="Add as a fallback"
+            hint="It answers when the default model fails."
+            data-testid="model-fallback"
+            checked={fields.asFallback}
+            onChange={(event) => edit({ asFallback: event.target.checked })}
+          />
+        )}
       </div>
       <ModelPicker form={form} />
       {error && <Notice tone="error">{error.message}</Notice>}
       <div className="buttons">
         <span className="hint with-icon" role="status">
           {connect.isSuccess && <Check />}
-          {connect.isSuccess ? "Connected and saved." : "Connect sends one tiny test request."}
+          {connect.isSuccess
+            ? `Connected and saved${fields.asFallback ? " as a fallback" : ""}.`
+            : "Connect sends one tiny test request."}
         </span>
         <Button type="submit" variant="primary" data-testid="model-connect" disabled={connect.isPending}>
           {connect.isPending && <Spinner />} Connect

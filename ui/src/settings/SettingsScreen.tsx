@@ -9,9 +9,10 @@ import { Notice } from "../components/Notice";
 import { Page } from "../components/Page";
 import { Section } from "../components/Section";
 import { useStore } from "../lib/store";
-import { CompactionForm } from "./CompactionForm";
+import { FieldsForm } from "./FieldsForm";
 import { keyOrigin, keyWarning } from "./keySource";
 import { ModelForm } from "./ModelForm";
+import { SpareKeys } from "./SpareKeys";
 
 export function SettingsScreen() {
   const settings = useQuery(settingsQuery);
@@ -41,13 +42,14 @@ function Sections({ settings }: { settings: SettingsView }) {
         lead={model ? `Replies come from ${model.id} (${keyOrigin(model)}).` : "No model is connected."}
       >
         {warning && <Notice tone="warning">{warning.full}</Notice>}
-        <ModelForm active={model} />
+        <ModelForm active={model} offerFallback />
+        <SpareKeys settings={settings} />
       </Section>
       <Section
-        title="Compaction"
-        lead="When a chat fills up, the model reads a summary of its older messages."
+        title="Turns and compaction"
+        lead={model ? `The figures are for ${model.id}.` : "Connect a model to see what these mean for it."}
       >
-        <CompactionForm settings={settings} />
+        <FieldsForm />
       </Section>
       <Section title="Theme">
         <Segments label="Theme" options={THEMES} value={chosenTheme} onChange={theme.set} />

@@ -3,7 +3,10 @@ import type { ActiveModel } from "../api/generated";
 // biome-ignore lint/suspicious/noTemplateCurlyInString: this is how settings name an environment variable
 export const VARIABLE_EXAMPLE = "${MY_API_KEY}";
 
-export function keyOrigin({ keySource, keyVariable }: ActiveModel): string {
+export function keyOrigin({
+  keySource,
+  keyVariable,
+}: Pick<ActiveModel, "keySource" | "keyVariable">): string {
   const origins = {
     none: "no key",
     keychain: "key in the system keychain",

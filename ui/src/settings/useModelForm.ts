@@ -4,16 +4,20 @@ import { call } from "../api/client";
 import type { ActiveModel, ModelServer, ServedModel } from "../api/generated";
 import { rememberSettings } from "../api/queries";
 import { parseCount } from "../lib/format";
+import { USUAL_API } from "./presets";
 
 export function useModelForm(active: ActiveModel | null, onConnected?: () => void) {
   const [fields, setFields] = useState({
     baseUrl: active?.baseUrl ?? "",
+    api: active?.api ?? USUAL_API,
+    asFallback: false,
     apiKey: "",
     model: active?.id ?? "",
     window: active?.contextWindowKnown ? String(active.contextWindow) : "",
   });
   const [listed, setListed] = useState<ModelServer>();
   const baseUrl = fields.baseUrl.trim();
+  const { api, asFallback } = fields;
   const apiKey = fields.apiKey.trim() || undefined;
 
   const connect = useMutation({
@@ -25,7 +29,7 @@ export function useModelForm(active: ActiveModel | null, onConnected?: () => voi
       if (fields.window.trim() && !contextWindow) {
         throw new Error("The context window must be a number of tokens, such as 128000.");
       }
-      return call("models.connect", { baseUrl, apiKey, model, contextWindow });
+      return call("models.connect", { baseUrl, api, apiKey, model, contextWindow, asFallback });
     },
     onSuccess(settings) {
       rememberSettings(settings);
@@ -34,7 +38,7 @@ export function useModelForm(active: ActiveModel | null, onConnected?: () => voi
     },
   });
   const probe = useMutation({
-    mutationFn: () => call("models.probe", { baseUrl, apiKey }),
+    mutationFn: () => call("models.probe", { baseUrl, api, apiKey }),
     onMutate: () => connect.reset(),
     onSuccess: (server) => adopt(server),
   });
@@ -62,7 +66,8 @@ export function useModelForm(active: ActiveModel | null, onConnected?: () => voi
   }
 
   // A key typed for one server must not be sent to another.
-  function chooseServer(server: ModelServer) {
+  function chooseServer(server: ModelServer & { api?: string }) {
+    edit({ api: server.api ?? USUAL_API });
     probe.reset();
     if (server.baseUrl !== baseUrl) edit({ apiKey: "", model: "", window: "" });
     adopt(server);

@@ -4,6 +4,7 @@ import type { HistoryMessage, MessageMeta } from "../../api/generated";
 import { Fold } from "../../components/Fold";
 import { count } from "../../lib/format";
 import { Markdown } from "../../markdown/Markdown";
+import { contentOf } from "./content";
 
 const KINDS = new Map([
   ["compaction", { icon: FoldVertical, label: "Compacted" }],
@@ -23,7 +24,7 @@ export const Marker = memo(function Marker({ message, found }: { message: Histor
   const title = (
     <>
       <Icon />
-      <strong>{label}</strong>
+      <strong>{meta.withoutModel ? `${label} without a model` : label}</strong>
       {tokenChange(meta)}
     </>
   );
@@ -39,9 +40,18 @@ export const Marker = memo(function Marker({ message, found }: { message: Histor
       {meta.kind === "compaction" && (
         <p className="hint">
           The model reads this summary in place of the older messages. They all stay stored.
+          {meta.withoutModel && ` No model wrote it. ${meta.withoutModel}`}
         </p>
       )}
       <Markdown text={meta.summary} />
     </Fold>
   );
 });
+
+export function Note({ message, found }: { message: HistoryMessage; found: boolean }) {
+  return (
+    <p className="note hint selectable" role="note" data-testid="note" data-highlighted={found || undefined}>
+      <Info /> {contentOf(message).text}
+    </p>
+  );
+}

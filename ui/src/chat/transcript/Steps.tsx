@@ -1,5 +1,6 @@
-import { Brain, CircleX, Layers, Wrench } from "lucide-react";
+import { Brain, CircleX, Hourglass, Layers, Wrench } from "lucide-react";
 import { Fold } from "../../components/Fold";
+import { Spinner } from "../../components/Loaded";
 import { LongText } from "../../components/LongText";
 import { plural } from "../../lib/format";
 import { CodeBlock } from "../../markdown/CodeBlock";
@@ -11,12 +12,18 @@ import { gist, inputText, tally } from "./toolText";
 const GROUP_FROM = 3;
 const FOLD_AT = 1500;
 
-export function Steps({ steps, targetId }: { steps: Step[]; targetId?: string }) {
+/** The call that is under way. `waiting`: it has yet to be approved. */
+export type BusyCall = { id: string; waiting: boolean };
+
+type Props = { steps: Step[]; targetId?: string; busyCall?: BusyCall };
+
+export function Steps({ steps, targetId, busyCall }: Props) {
   const calls = steps.filter((step) => step.type === "call");
+  const busy = busyCall && calls.find((call) => call.callId === busyCall.id && !call.result);
   const isTarget = (step: Step) => targetId !== undefined && step.messageIds.includes(targetId);
   const list = steps.map((step) =>
     step.type === "call" ? (
-      <Call key={step.key} call={step} found={isTarget(step)} />
+      <Call key={step.key} call={step} found={isTarget(step)} busy={step === busy ? busyCall : undefined} />
     ) : (
       <Thinking key={step.key} text={step.text} startOpen={isTarget(step)} />
     ),
@@ -30,6 +37,7 @@ export function Steps({ steps, targetId }: { steps: Step[]; targetId?: string })
       <strong>{plural(calls.length, "tool call")}</strong>
       <span className="truncate">{tally(calls.map((call) => call.name))}</span>
       {failures > 0 && <Failed>{`${failures} failed`}</Failed>}
+      {busy && <Busy {...busyCall} />}
     </>
   );
   return (
@@ -44,13 +52,14 @@ export function Steps({ steps, targetId }: { steps: Step[]; targetId?: string })
   );
 }
 
-function Call({ call, found }: { call: CallStep; found: boolean }) {
+function Call({ call, found, busy }: { call: CallStep; found: boolean; busy?: BusyCall }) {
   const summary = (
     <>
       <Wrench />
       <strong className="truncate">{call.name || "tool"}</strong>
       <code className="truncate">{gist(call.input)}</code>
       {call.failed && <Failed>Failed</Failed>}
+      {busy && <Busy {...busy} />}
     </>
   );
   return (
@@ -61,12 +70,14 @@ function Call({ call, found }: { call: CallStep; found: boolean }) {
       summary={summary}
       startOpen={found}
     >
-      <CallDetail call={call} startOpen={found} />
+      <CallDetail call={call} startOpen={found} busy={busy !== undefined} />
     </Fold>
   );
 }
 
-function CallDetail({ call: { input, result, failed }, startOpen }: { call: CallStep; startOpen: boolean }) {
+type DetailProps = { call: CallStep; startOpen: boolean; busy: boolean };
+
+function CallDetail({ call: { input, result, failed }, startOpen, busy }: DetailProps) {
   const given = inputText(input);
   const folding = { limit: FOLD_AT, startOpen };
   return (
@@ -74,10 +85,18 @@ function CallDetail({ call: { input, result, failed }, startOpen }: { call: Call
       {given && <CodeBlock label="input" text={given} {...folding} />}
       {result?.text && <CodeBlock label={failed ? "error" : "result"} text={result.text} {...folding} />}
       {result && <Pictures urls={result.images} />}
-      {!result?.text && !result?.images.length && (
+      {!busy && !result?.text && !result?.images.length && (
         <p className="hint">{result ? "No output." : "No result."}</p>
       )}
     </>
+  );
+}
+
+function Busy({ waiting }: BusyCall) {
+  return (
+    <span className="step-busy" data-testid="tool-busy">
+      {waiting ? <Hourglass /> : <Spinner />} {waiting ? "Needs approval" : "Running"}
+    </span>
   );
 }
 

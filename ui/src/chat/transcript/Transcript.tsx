@@ -14,12 +14,13 @@ import { useNow } from "../../lib/hooks";
 import { dayLabel } from "../../lib/time";
 import type { ChatFeed, ChatView } from "../ChatFeed";
 import { lastSeq } from "../pages";
-import { Marker } from "./Marker";
+import { isNotice } from "./content";
+import { Marker, Note } from "./Marker";
 import { Message } from "./Message";
 import { markWords, unmarkWords } from "./markWords";
 import { type Row, toRows } from "./rows";
 import { Scroller } from "./Scroller";
-import { Steps } from "./Steps";
+import { type BusyCall, Steps } from "./Steps";
 import "./transcript.css";
 
 export type TranscriptHandle = { toLatest: () => void };
@@ -29,11 +30,12 @@ type Props = {
   feed: ChatFeed;
   view: ChatView;
   target?: Target;
+  busyCall?: BusyCall;
   /** What follows the last stored message. */
   children: ReactNode;
 };
 
-export function Transcript({ ref, feed, view, target, children }: Props) {
+export function Transcript({ ref, feed, view, target, busyCall, children }: Props) {
   const frame = useRef<HTMLDivElement>(null);
   const scroller = useRef<Scroller>(null);
   const [following, setFollowing] = useState(true);
@@ -58,10 +60,12 @@ export function Transcript({ ref, feed, view, target, children }: Props) {
 
   const draw = (row: Row) => {
     if (row.type === "day") return <div className="divider">{dayLabel(row.time, now)}</div>;
-    if (row.type === "steps") return <Steps steps={row.steps} targetId={target?.messageId} />;
+    if (row.type === "steps")
+      return <Steps steps={row.steps} targetId={target?.messageId} busyCall={busyCall} />;
     const found = row.message.__openclaw.id === target?.messageId;
     if (row.type === "marker") return <Marker message={row.message} found={found} />;
-    const last = current && !view.hasNewer && row.seq === lastSeq(view);
+    if (isNotice(row.message)) return <Note message={row.message} found={found} />;
+    const last = current && view.unanswered && !view.hasNewer && row.seq === lastSeq(view);
     return (
       <Message message={row.message} found={found} last={last} fresh={!target && row.seq > seqAtOpening} />
     );

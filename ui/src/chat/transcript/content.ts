@@ -44,6 +44,10 @@ function imageUrl(block: Record<string, unknown>): string {
   return data ? `data:${stringOf(block.mimeType) || "image/png"};base64,${data}` : stringOf(block.url);
 }
 
+/** A line from the gateway to the user, which the model never sees. */
+export const isNotice = ({ role, customType }: HistoryMessage) =>
+  role === "custom" && customType === "creel-notice";
+
 export type Ending = "aborted" | "error" | "length";
 
 /** How a reply fell short, if it did. */

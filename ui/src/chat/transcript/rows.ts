@@ -7,6 +7,7 @@ export type CallStep = {
   key: string;
   /** The messages that hold the call and its result. Either may be on a page that is not loaded. */
   messageIds: string[];
+  callId?: string;
   name: string;
   input: unknown;
   result?: Content;
@@ -69,6 +70,7 @@ export function toRows(messages: readonly HistoryMessage[]): Row[] {
           type: "call",
           key: `${key} ${index}`,
           messageIds,
+          callId,
           name,
           input,
           failed: false,
