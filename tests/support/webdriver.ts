@@ -105,6 +105,11 @@ export class App {
     await request(`${element}/value`, { text });
   }
 
+  /** Picks an option of a `<select>`. */
+  async choose(selector: string, value: string): Promise<void> {
+    await request(`${await this.#element(`${selector} option[value=${JSON.stringify(value)}]`)}/click`, {});
+  }
+
   /** Saved only when CREEL_SCREENSHOT_DIR is set. */
   async screenshot(name: string): Promise<void> {
     const dir = process.env.CREEL_SCREENSHOT_DIR;
