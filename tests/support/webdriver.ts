@@ -110,6 +110,11 @@ export class App {
     await request(`${await this.#element(`${selector} option[value=${JSON.stringify(value)}]`)}/click`, {});
   }
 
+  /** As picking `path` in a file input's dialog does. */
+  async pickFile(selector: string, path: string): Promise<void> {
+    await request(`${await this.#element(selector)}/value`, { text: path });
+  }
+
   /** Saved only when CREEL_SCREENSHOT_DIR is set. */
   async screenshot(name: string): Promise<void> {
     const dir = process.env.CREEL_SCREENSHOT_DIR;

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Desktop } from "../support/desktop";
 import { MAIN, OpenClawState } from "../support/openclaw";
@@ -46,15 +47,17 @@ test("pictures go with a message, and a chat keeps its own thinking level", asyn
     .poll(async () => (await desktop.call("sessions.list", {})).sessions[0]?.thinkingLevel)
     .toBe("high");
 
+  await app.pickFile(id("attach-input"), join(import.meta.dirname, "../../docs/screenshot.png"));
+  await app.see(id("attachment"));
   await app.evaluate(OFFER_FILE, "paste", "pasted.png", "image/png");
   await app.evaluate(OFFER_FILE, "drop", "dropped.png", "image/png");
   await app.evaluate(OFFER_FILE, "drop", "notes.pdf", "application/pdf");
   await app.see(".notice", "notes.pdf was not attached");
-  await expect.poll(() => app.all(id("attachment"))).toHaveLength(2);
+  await expect.poll(() => app.all(id("attachment"))).toHaveLength(3);
   await app.screenshot("attachments");
   await app.click(id("send"));
   await app.see(id("message", { role: "assistant" }), "Two boxes.");
   await app.see(`${id("message", { role: "user" })} img`);
   await app.gone(id("attachment"));
-  expect(JSON.stringify(requests).match(/data:image\/png;base64/g)).toHaveLength(2);
+  expect(JSON.stringify(requests).match(/data:image\/png;base64/g)).toHaveLength(3);
 });

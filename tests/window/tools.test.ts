@@ -56,6 +56,7 @@ test("an approval is found from another chat, shows what is hidden in it, and ca
   await expect.poll(() => app.evaluate("return 'stale' in window")).toBe(false);
   await app.click(id("status-approval"));
   await app.see(id("approval-command"), "# U+202EelifU+000D");
+  await app.see(id("tool-busy"), "Needs approval");
   await app.screenshot("approval-dark");
   await app.click(id("approval-deny"));
   await app.see(id("message", { role: "assistant" }), "I left it alone.");

@@ -14,7 +14,7 @@ import { Composer } from "./Composer";
 import { LiveTurn } from "./LiveTurn";
 import { RetryOffer } from "./RetryOffer";
 import { Transcript, type TranscriptHandle } from "./transcript/Transcript";
-import { unfinished } from "./turn";
+import { openCall, unfinished } from "./turn";
 import { WHEREABOUTS } from "./whereabouts";
 import "./chat.css";
 
@@ -25,7 +25,9 @@ export function ChatScreen({ chat: { key, target } }: { chat: OpenChat }) {
   const transcript = useRef<TranscriptHandle>(null);
   const { data: view, error } = useStore(feed.state);
   const activity = useActivity(key);
-  const { compaction, failure, compactionFailure, toolCall } = activity;
+  const { compaction, failure, compactionFailure } = activity;
+  const toolCall =
+    activity.toolCall ?? (view?.inFlightRun ? openCall(view.messages, view.inFlightRun.runId) : undefined);
   const approval = useApproval(key);
 
   const elsewhere = view && view.whereabouts !== "current" ? WHEREABOUTS[view.whereabouts] : undefined;
@@ -52,7 +54,7 @@ export function ChatScreen({ chat: { key, target } }: { chat: OpenChat }) {
       >
         {(view) => (
           <Transcript ref={transcript} feed={feed} view={view} target={target} busyCall={busyCall}>
-            {running && <LiveTurn feed={feed} view={view} activity={activity} />}
+            {running && <LiveTurn feed={feed} view={view} activity={{ ...activity, toolCall }} />}
             {compactionFailure && !failure && !elsewhere && (
               <Notice tone="warning">The chat was not compacted. {compactionFailure}</Notice>
             )}

@@ -1,6 +1,6 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { ArrowUp, Square } from "lucide-react";
-import { type ClipboardEvent, type KeyboardEvent, useEffect, useLayoutEffect, useRef } from "react";
+import { type KeyboardEvent, useEffect, useLayoutEffect, useRef } from "react";
 import { call, failedWith } from "../api/client";
 import type { PatchParams } from "../api/generated";
 import { settingsQuery } from "../api/queries";
@@ -12,6 +12,7 @@ import { ConnectModelButton, ModelRemedy } from "../settings/ModelRemedy";
 import { AttachButton, Previews, useDrop } from "./composer/Attach";
 import { attach, detach, useAttached } from "./composer/attachments";
 import { ChatOptions } from "./composer/ChatOptions";
+import { takePasted } from "./composer/paste";
 import { Suggestions, useSuggestions } from "./composer/Suggestions";
 import { readDraft, useDraft, writeDraft } from "./drafts";
 import { useSend } from "./useSend";
@@ -55,14 +56,6 @@ export function Composer({ sessionKey, running, takeFocus, onSent }: Props) {
     if (event.key !== "Enter" || event.shiftKey) return;
     event.preventDefault();
     submit();
-  };
-  const onPaste = (event: ClipboardEvent) => {
-    const files = Array.from(event.clipboardData.files);
-    // A spreadsheet offers its cells both as text and as a picture, and the text is what was meant.
-    const text = event.clipboardData.getData("text/plain");
-    if (files.length === 0 || (text && !files.some(({ name }) => text.includes(name)))) return;
-    event.preventDefault();
-    add.mutate(files);
   };
 
   return (
@@ -108,7 +101,7 @@ export function Composer({ sessionKey, running, takeFocus, onSent }: Props) {
             value={draft}
             onChange={(event) => writeDraft(sessionKey, event.target.value)}
             onKeyDown={onKeyDown}
-            onPaste={onPaste}
+            onPaste={(event) => takePasted(event, add.mutate)}
           />
         </div>
         <div className="composer-bar">

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { assistant, history, marker, user } from "./testing";
-import { hasAnswered, unfinished, unstored } from "./turn";
+import { hasAnswered, openCall, unfinished, unstored } from "./turn";
 
 const owed = (...messages: Parameters<typeof history>[0]) => ({
   messages: history(messages),
@@ -59,4 +59,10 @@ test("a run has answered once it stored a reply that calls no tool", () => {
   const last = { ...assistant("Done."), __creel: { runId: "r", step: 1 } };
   expect(hasAnswered(history([calling]), "r")).toBe(false);
   expect(hasAnswered(history([calling, last, marker("compaction")]), "r")).toBe(true);
+});
+
+test("a call is open until its result is stored", () => {
+  expect(openCall(history([calling]), "r")).toBe("c");
+  expect(openCall(history([calling]), "retry")).toBeUndefined();
+  expect(openCall(history([calling, { role: "toolResult", toolCallId: "c" }]), "r")).toBeUndefined();
 });

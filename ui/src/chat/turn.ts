@@ -47,6 +47,14 @@ export function hasAnswered(messages: readonly HistoryMessage[], runId: string):
   return last !== undefined && contentOf(last).calls.length === 0;
 }
 
+/** The call that a run is at, for a window that was opened too late to hear it start. Calls run in order. */
+export function openCall(messages: readonly HistoryMessage[], runId: string): string | undefined {
+  const last = lastStored(messages, runId);
+  if (!last || endingOf(last) === "aborted" || endingOf(last) === "error") return undefined;
+  const after = messages.slice(messages.indexOf(last));
+  return contentOf(last).calls.find(({ id }) => !after.some(({ toolCallId }) => toolCallId === id))?.id;
+}
+
 /**
  * The replies of a run that `messages` lacks, oldest first. A history that is read just as a reply is
  * stored holds it twice, and events may be a step or more ahead of the history.

@@ -24,6 +24,7 @@ export const Message = memo(function Message({ message, found, last, fresh }: Pr
   const { text, thinking, images, calls } = contentOf(message);
   const ending = endingOf(message);
   const replies = role === "assistant";
+  const author = message.model === "gateway-injected" ? "Gateway" : stringOf(message.model);
   const look = replies || role === "user" ? role : "note";
 
   return (
@@ -50,7 +51,7 @@ export const Message = memo(function Message({ message, found, last, fresh }: Pr
       {text && calls.length === 0 && (
         <div className="message-facts">
           <span title={fullTime(meta.recordTimestampMs)}>{clockTime(meta.recordTimestampMs)}</span>
-          {replies && <span className="truncate">{stringOf(message.model)}</span>}
+          {replies && <span className="truncate">{author}</span>}
           <CopyButton text={text} label="Copy message" />
         </div>
       )}
