@@ -8,6 +8,9 @@ export default defineConfig({
     testTimeout: 240_000,
     hookTimeout: 60_000,
     expect: { poll: { timeout: 60_000, interval: 50 } },
-    projects: suites.map((name) => ({ extends: true, test: { name, include: [`${name}/*.test.ts`] } })),
+    projects: suites.map((name) => ({
+      extends: true,
+      test: { name, include: [`${name}/*.test.ts`, ...(name === "socket" ? ["turns/*.test.ts"] : [])] },
+    })),
   },
 });

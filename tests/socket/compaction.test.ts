@@ -45,6 +45,7 @@ test("a long chat is compacted at the threshold, and in between each prompt exte
   let summary: ModelRequest | undefined;
   let compactions = 0;
   for (const request of model.requests.slice(1)) {
+    if (request.kind === "flush") continue;
     if (request.kind === "summary") {
       summary = request;
       continue;
@@ -98,8 +99,9 @@ test("a manual compaction lowers the meter, leaves a marker, and holds after a r
 
   await restarted.turn(MAIN, "Go on.");
   const firstKept = messages.findIndex((message) => message.__openclaw.id === result?.firstKeptEntryId);
-  const sent = textsOf(model.lastTurn).join("\n");
-  expect(sent).toContain("They went through twelve questions.");
+  expect(prompt(model.lastTurn)).toContain("They went through twelve questions.");
+  // When the cut splits a turn, the checkpoint quotes its request.
+  const sent = prompt(model.lastTurn).replace(result?.summary ?? "", "");
   for (const [index, message] of messages.slice(0, 24).entries()) {
     expect(sent.includes(textOf(message)), `message ${index}`).toBe(index >= firstKept);
   }
@@ -158,7 +160,11 @@ test("an imported chat far larger than the window gets an answer", async () => {
 test("an empty summary is never stored", async () => {
   const { client, model } = await startWithChat((chat) => chat.exchanges(12, 1200));
   for (let attempt = 0; attempt < 10; attempt++) model.willSummarise(" \n");
-  await client.request("sessions.compact", { key: MAIN });
+  const { result } = await client.call("sessions.compact", { key: MAIN });
+  expect(result).toMatchObject({
+    withoutModel: expect.any(String),
+    summary: expect.stringContaining("Question 1."),
+  });
   const markers = (await client.history(MAIN)).messages.filter((m) => m.__openclaw.kind === "compaction");
   expect(model.summaries).not.toEqual([]);
   expect(markers.filter((marker) => !marker.__openclaw.summary?.trim())).toEqual([]);

@@ -41,9 +41,26 @@ test("a change made by the app keeps comments and keys that it does not know", a
   const sandbox = new Sandbox();
   sandbox.writeSettings("{\n  // keep this remark\n  channels: { telegram: { enabled: true } },\n}\n");
   const { client } = await startGateway(sandbox);
-  const view = await client.call("settings.update", { compaction: { keepRecentTokens: 1234 } });
-  expect(view.compaction.keepRecentTokens).toBe(1234);
+  const key = "agents.defaults.compaction.keepRecentTokens";
+  const { fields } = await client.call("settings.set", { key, value: 1234 });
+  expect(fields.find((field) => field.key === key)?.value).toBe(1234);
+  expect((await client.call("settings.update", { setupDone: true })).setupDone).toBe(true);
   expect(readFileSync(sandbox.settingsFile, "utf8")).toMatch(/keep this remark.*telegram.*1234/s);
+});
+
+test("a setting shows its effect for the model, and a bad value changes nothing", async () => {
+  const { sandbox, client } = await startWithModel({ contextWindow: 128_000 });
+  const key = "agents.defaults.compaction.reserveTokens";
+  const effect = async () =>
+    (await client.call("settings.fields", {})).fields.find((field) => field.key === key)?.effect;
+  expect(await effect()).toBe("compacts at 108,000 of 128,000");
+  await client.call("settings.set", { key, value: 30_000 });
+  expect(await effect()).toBe("compacts at 98,000 of 128,000");
+
+  const saved = readFileSync(sandbox.settingsFile, "utf8");
+  for (const value of ["plenty", -1]) await client.refusal("settings.set", { key, value });
+  await client.refusal("settings.set", { key: `${key}Misspelt`, value: 1 });
+  expect(readFileSync(sandbox.settingsFile, "utf8")).toBe(saved);
 });
 
 test("connecting takes the window from the server unless one is given", async () => {

@@ -11,9 +11,9 @@ export type WireMessage = {
   tool_call_id?: string;
   tool_calls?: { id: string }[];
 };
-type Body = { model: string; messages: WireMessage[]; stream?: boolean };
+type Body = { model: string; messages: WireMessage[]; tools?: object[]; stream?: boolean };
 export type ModelRequest = Body & {
-  kind: "turn" | "summary";
+  kind: "turn" | "summary" | "flush";
   authorization: string | undefined;
   promptTokens: number;
   /** What was streamed back so far. */
@@ -43,7 +43,11 @@ export class ModelServer {
   /** When set, any other key gets a 401. */
   apiKey: string | undefined;
   readonly #window: number;
-  readonly #scripts: Record<ModelRequest["kind"], (Step[] | Refusal)[]> = { turn: [], summary: [] };
+  readonly #scripts: Record<ModelRequest["kind"], (Step[] | Refusal)[]> = {
+    turn: [],
+    summary: [],
+    flush: [],
+  };
   readonly #server = createServer((request, response) => this.#handle(request, response));
   #port = 0;
 
@@ -125,9 +129,9 @@ export class ModelServer {
     const body = (await json(incoming)) as Body;
     const request: ModelRequest = {
       ...body,
-      kind: asksForSummary(body) ? "summary" : "turn",
+      kind: kindOf(body),
       authorization,
-      promptTokens: tokensIn(JSON.stringify(body.messages)),
+      promptTokens: tokensIn(JSON.stringify([body.tools, body.messages])),
       reply: "",
       abandoned: false,
     };
@@ -146,11 +150,12 @@ export class ModelServer {
       const message = `request (${promptTokens} tokens) exceeds the available context size (${this.#window} tokens)`;
       return { status: 400, error: { message, type: "exceed_context_size_error" } };
     }
-    const plain =
-      kind === "turn"
-        ? `Reply ${this.turns.length}.`
-        : `Digest ${this.summaries.length} of what came before.`;
-    return this.#scripts[kind].shift() ?? [plain];
+    const plain = {
+      turn: `Reply ${this.turns.length}.`,
+      summary: `Digest ${this.summaries.length} of what came before.`,
+      flush: "NO_REPLY",
+    };
+    return this.#scripts[kind].shift() ?? [plain[kind]];
   }
 }
 
@@ -158,9 +163,12 @@ export function tokensIn(text: string): number {
   return Math.ceil(text.length / 4);
 }
 
-/** Nothing on the wire marks a summary request but its instructions. */
-function asksForSummary({ messages: [first] }: Body): boolean {
-  return first?.role === "system" && textOf(first).includes("to summarise");
+/** Nothing on the wire marks a summary or a memory flush but its instructions. */
+function kindOf({ messages }: Body): ModelRequest["kind"] {
+  if (messages[0]?.role === "system" && textOf(messages[0]).includes("to summarise")) return "summary";
+  // The request for notes is joined to a user message that has no answer yet.
+  const asked = textOf(messages.findLast((message) => message.role === "user"));
+  return /^\[Memory flush\]/m.test(asked) ? "flush" : "turn";
 }
 
 function answer(response: ServerResponse, status: number, body: object): void {
