@@ -11,6 +11,7 @@ pub struct Draft {
     /// The blocks of `thinking` that are signed, and how much of it they cover.
     signed: (Vec<Value>, usize),
     text: String,
+    phase: Option<String>,
     pub(crate) calls: Vec<Value>,
     /// The model has said all it will, so nothing need be held back.
     pub(crate) is_complete: bool,
@@ -21,6 +22,7 @@ impl Draft {
         match delta {
             Delta::Text(text) => self.text.push_str(text),
             Delta::Thinking(text) => self.thinking.push_str(text),
+            Delta::Phase(phase) => self.phase = Some(phase.into()),
             Delta::Signature { signature, is_redacted } => {
                 let thinking = &self.thinking[std::mem::replace(&mut self.signed.1, self.thinking.len())..];
                 self.signed.0.push(json!({"type": "thinking", "thinking": thinking, "thinkingSignature": signature, "redacted": is_redacted}));
@@ -80,6 +82,8 @@ impl Draft {
             .chain(text.map(|text| json!({"type": "text", "text": text})))
             .chain(self.calls.iter().cloned())
             .collect();
-        json!({"role": "assistant", "content": content, "timestamp": now})
+        let mut message = json!({"role": "assistant", "content": content, "timestamp": now});
+        self.phase.iter().for_each(|phase| message["phase"] = phase.as_str().into());
+        message
     }
 }

@@ -60,6 +60,17 @@ fn parse(path: &Path, text: &str) -> Result<Settings, ConfigError> {
             Some(((before, _), (_, after))) => format!("{before}text{after}"),
             None => cause.into(),
         };
+        let plain = [
+            ("u64", "a whole number"),
+            ("u32", "a whole number"),
+            ("usize", "a whole number"),
+            ("u16", "a port number"),
+            ("f64", "a number"),
+            ("a boolean", "true or false"),
+        ];
+        let cause = plain.into_iter().fold(cause, |cause, (rust, words)| {
+            cause.replace(&format!("expected {rust}"), &format!("expected {words}"))
+        });
         ConfigError::Syntax { path: path.into(), line, cause }
     })
 }

@@ -53,7 +53,8 @@ impl<'a> RowViews<'a> {
     pub fn title(&self, key: &SessionKey, listing: Option<&Listing>, outline: &Outline) -> String {
         let named = listing.and_then(|listing| listing.label.as_deref().or(listing.display_name.as_deref()));
         let main = (key.rest() == self.settings.session.main_key()).then_some("Main chat");
-        let unused = (outline.shown == 0 && key.rest().starts_with("chat:")).then_some("New chat");
+        let unused = (outline.shown == 0 && (key.rest().starts_with("chat:") || key.rest().starts_with("chat-")))
+            .then_some("New chat");
         named.or(main).or(outline.title.as_deref()).or(unused).unwrap_or(key.rest()).into()
     }
 

@@ -17,6 +17,8 @@ pub(crate) struct Call<'a> {
     /// Always an object: chat templates fail on anything else.
     pub arguments: Cow<'a, Value>,
     pub signature: Option<&'a str>,
+    /// The model that is being asked made this call.
+    pub is_own: bool,
     /// Never empty.
     pub result: Vec<Part<'a>>,
     pub is_error: bool,
@@ -36,6 +38,7 @@ pub(crate) enum Turn<'a> {
         reasoning: Vec<Reasoning<'a>>,
         text: Vec<&'a str>,
         calls: Vec<Call<'a>>,
+        phase: Option<&'a str>,
     },
 }
 
@@ -125,6 +128,7 @@ impl<'a> Pairing<'a> {
                         name,
                         arguments,
                         signature: signed(block, "thoughtSignature"),
+                        is_own,
                         result,
                         is_error,
                     });
@@ -133,7 +137,7 @@ impl<'a> Pairing<'a> {
             }
         }
         let text = content(message).filter_map(|part| if let Part::Text(text) = part { Some(text) } else { None });
-        Turn::Assistant { reasoning, text: text.collect(), calls }
+        Turn::Assistant { reasoning, text: text.collect(), calls, phase: signed(&message.0, "phase") }
     }
 
     /// A call's result comes before the next reply, though the user may have written in between.
@@ -170,8 +174,8 @@ fn push<'a>(turns: &mut Vec<Turn<'a>>, next: Turn<'a>) {
         (_, Turn::Assistant { text, calls, .. }) if text.is_empty() && calls.is_empty() => {}
         (Some(Turn::User(earlier)), Turn::User(parts)) => earlier.extend(parts),
         (
-            Some(Turn::Assistant { reasoning: stale, text: earlier, calls: none }),
-            Turn::Assistant { reasoning, text, calls },
+            Some(Turn::Assistant { reasoning: stale, text: earlier, calls: none, .. }),
+            Turn::Assistant { reasoning, text, calls, .. },
         ) if none.is_empty() => {
             // OpenClaw stores a copy of a reply once it is delivered.
             if *earlier != text {

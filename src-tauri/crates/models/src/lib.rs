@@ -62,6 +62,8 @@ pub enum Delta<'a> {
         signature: &'a str,
         is_redacted: bool,
     },
+    /// Whether the text is commentary or the final answer. Its provider wants that back.
+    Phase(&'a str),
     /// Arguments that are not JSON arrive as a string.
     Call {
         id: &'a str,

@@ -19,7 +19,7 @@ pub(super) fn body(model: &ModelInfo, request: &Request, dialect: Dialect) -> Va
     for turn in turns(request.messages, model) {
         match turn {
             Turn::User(parts) => sides.push(("user", content(&parts))),
-            Turn::Assistant { reasoning, text: said, calls } => {
+            Turn::Assistant { reasoning, text: said, calls, .. } => {
                 let uses = calls
                     .iter()
                     .map(|call| json!({"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments}));
@@ -62,9 +62,9 @@ pub(super) fn body(model: &ModelInfo, request: &Request, dialect: Dialect) -> Va
     let max_tokens = request.max_output.or(model.usual_output(model.window)).unwrap_or_default();
     let budget = thinking_budget(request.thinking).min(max_tokens * 3 / 4);
     if request.thinking != Thinking::Off && dialect.adaptive_thinking {
-        body["thinking"] = json!({"type": "adaptive"});
+        body["thinking"] = json!({"type": "adaptive", "display": "summarized"});
         body["output_config"] =
-            json!({"effort": (["low", "low", "low", "medium", "high", "max"][request.thinking as usize])});
+            json!({"effort": (["low", "low", "low", "medium", "high", "xhigh"][request.thinking as usize])});
     } else if budget >= SMALLEST_THINKING_BUDGET {
         body["thinking"] = json!({"type": "enabled", "budget_tokens": budget});
     }

@@ -18,7 +18,7 @@ pub(super) fn body(model: &ModelInfo, request: &Request, dialect: Dialect) -> Va
     for turn in turns(request.messages, model) {
         match turn {
             Turn::User(parts) => messages.push(message("user", content(&parts, model))),
-            Turn::Assistant { reasoning, text, calls } => {
+            Turn::Assistant { reasoning, text, calls, .. } => {
                 let mut reply = message("assistant", text.join("\n\n").into());
                 if !calls.is_empty() {
                     reasoning.iter().take(1).for_each(|block| reply[REASONING_FIELD] = block.text.into());

@@ -4,8 +4,8 @@ use creel_config::Thinking;
 use creel_session::StopReason;
 use serde_json::{Value, json};
 
-use super::{Reply, blocks, filled, items, joined, object, thinking_budget, usage_with_cache_inside};
-use crate::hygiene::{Turn, alternating, turns};
+use super::{MADE_UP_ID, Reply, blocks, filled, items, joined, object, thinking_budget, usage_with_cache_inside};
+use crate::hygiene::{Call, Turn, alternating, turns};
 use crate::{ModelInfo, Request};
 
 /// Gemini 3 refuses a call without a signature, and takes this for one that it did not make.
@@ -27,7 +27,7 @@ pub(super) fn body(model: &ModelInfo, request: &Request) -> Value {
             Turn::User(parts) => sides.push(("user", blocks(&parts, model, text, image))),
             Turn::Assistant { text: said, calls, .. } => {
                 let called = calls.iter().zip(0..).map(|(call, place)| {
-                    let mut part = json!({"functionCall": {"name": call.name, "args": call.arguments}});
+                    let mut part = object([("functionCall", about(call, "args", call.arguments.as_ref().clone()))]);
                     if let Some(signature) =
                         call.signature.or((checks_signatures && place == 0).then_some(FOREIGN_CALL))
                     {
@@ -39,10 +39,7 @@ pub(super) fn body(model: &ModelInfo, request: &Request) -> Value {
                 let results = calls.iter().map(|call| {
                     let response =
                         object([(if call.is_error { "error" } else { "output" }, joined(&call.result).into())]);
-                    object([(
-                        "functionResponse",
-                        object([("name", call.name.as_str().into()), ("response", response)]),
-                    )])
+                    object([("functionResponse", about(call, "response", response))])
                 });
                 sides.push(("user", results.collect()));
             }
@@ -69,12 +66,19 @@ pub(super) fn body(model: &ModelInfo, request: &Request) -> Value {
     body
 }
 
+/// A call and its response carry an id only if Gemini gave the call one.
+fn about(call: &Call, field: &str, value: Value) -> Value {
+    let id = (call.is_own && !call.id.starts_with(MADE_UP_ID)).then(|| ("id", call.id.as_str().into()));
+    id.into_iter().chain([("name", call.name.as_str().into()), (field, value)]).collect()
+}
+
 pub(super) fn read(chunk: &Value, reply: &mut Reply) -> Result<(), String> {
     let candidate = &chunk["candidates"][0];
     for part in items(&candidate["content"]["parts"]) {
         if let Some(name) = filled(&part["functionCall"]["name"]) {
             let call = reply.next_call();
             (call.name, call.arguments) = (name.into(), part["functionCall"]["args"].to_string());
+            call.id = filled(&part["functionCall"]["id"]).unwrap_or_default().into();
             call.signature = filled(&part["thoughtSignature"]).map(str::to_owned);
         } else if part["thought"] == true {
             reply.thinking(&part["text"]);

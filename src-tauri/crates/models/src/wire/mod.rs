@@ -16,6 +16,8 @@ use serde_json::Value;
 use crate::dialect::Dialect;
 use crate::{Delta, Finish, ModelError, ModelInfo, OnDelta, Request};
 
+/// Starts the id of a call to which its provider gave none.
+const MADE_UP_ID: &str = "creel_";
 const IMAGE_LEFT_OUT: &str = "[An image, which this model is not shown.]";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -133,8 +135,11 @@ impl<'a, 'b> Reply<'a, 'b> {
                 "" | "null" => Value::Object(Default::default()),
                 json => serde_json::from_str(json).unwrap_or_else(|_| json.into()),
             };
-            let id =
-                if call.id.is_empty() { format!("call_{}", &creel_session::new_id()[..8]) } else { call.id.clone() };
+            let id = if call.id.is_empty() {
+                format!("{MADE_UP_ID}{}", &creel_session::new_id()[..8])
+            } else {
+                call.id.clone()
+            };
             (self.on_delta)(Delta::Call {
                 id: &id,
                 name: &call.name,

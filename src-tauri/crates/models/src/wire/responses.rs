@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{Reply, blocks, filled, items, joined, object, usage_with_cache_inside};
 use crate::dialect::Dialect;
 use crate::hygiene::{Turn, turns};
-use crate::{ModelInfo, Request};
+use crate::{Delta, ModelInfo, Request};
 
 const SMALLEST_OUTPUT_LIMIT: u64 = 16;
 
@@ -24,12 +24,14 @@ pub(super) fn body(model: &ModelInfo, request: &Request, dialect: Dialect) -> Va
                     blocks(&parts, model, |text| json!({"type": "input_text", "text": text}), image).into(),
                 ));
             }
-            Turn::Assistant { reasoning, text, calls } => {
+            Turn::Assistant { reasoning, text, calls, phase } => {
                 // Nothing is stored at the provider, so an item without its encrypted content is unknown there.
                 let items = reasoning.iter().filter_map(|block| serde_json::from_str::<Value>(block.signature).ok());
                 input.extend(items.filter(|item| item["encrypted_content"].is_string()));
                 if !text.is_empty() {
-                    input.push(message("assistant", text.join("\n\n").into()));
+                    let mut said = message("assistant", text.join("\n\n").into());
+                    phase.into_iter().for_each(|phase| said["phase"] = phase.into());
+                    input.push(said);
                 }
                 input.extend(calls.iter().map(|call| {
                     json!({"type": "function_call", "call_id": call.id, "name": call.name, "arguments": call.arguments.to_string()})
@@ -83,6 +85,7 @@ pub(super) fn read(event: &Value, reply: &mut Reply) -> Result<(), String> {
 }
 
 fn read_item(item: &Value, reply: &mut Reply) {
+    filled(&item["phase"]).into_iter().for_each(|phase| (reply.on_delta)(Delta::Phase(phase)));
     match item["type"].as_str() {
         Some("reasoning") if filled(&item["encrypted_content"]).is_some() => reply.sign(Some(&item.to_string()), false),
         Some("function_call") => {
