@@ -56,23 +56,33 @@ impl Chat<'_> {
         let settings = &planner.settings.memory_flush;
         let loaded = self.load(&seat.model.info().id, seat.window).await?;
         let extra = settings.system_prompt.as_ref().map(|extra| format!("\n\n{extra}")).unwrap_or_default();
-        let room = loaded.room_for_messages(planner.budget.room()).saturating_sub(tokens::estimate(&extra));
-        // The same tools and prompt as a turn, so that the provider's cache is hit.
+        let (thinking, budget) = (self.thinking(&loaded), planner.budget);
+        // The whole reserve stays free: for the notes, and for the estimate's error.
+        let mut room = loaded.room_for_messages(budget.threshold()).saturating_sub(tokens::estimate(&extra));
+        // The same tools, prompt and thinking as a turn, so that the provider's cache is hit.
         let Loaded { conversation, system_prompt, tools, .. } = loaded;
         let (system_prompt, mut messages) =
-            (system_prompt + &extra, self.engine.assemble(conversation, planner.budget).await.messages);
+            (system_prompt + &extra, self.engine.assemble(conversation, budget).await.messages);
         messages.push(Message::user(
             &settings.prompt.as_deref().unwrap_or(PROMPT).replace("YYYY-MM-DD", &self.clock.today()),
         ));
 
-        for _ in 0..if tools.is_empty() { 0 } else { MAX_STEPS } {
+        for step in 0..if tools.is_empty() { 0 } else { MAX_STEPS } {
             fit(&mut messages, room);
             let (mut draft, silence) = (Draft::default(), Duration::from_secs(planner.settings.timeout_seconds.max(1)));
-            let max_output = Some((planner.budget.reserve / 2).clamp(128, 2048));
-            let request = Request { tools: &tools, max_output, silence, ..Request::new(&system_prompt, &messages) };
+            let max_output = Some((budget.reserve / 2).clamp(128, 2048));
+            let request =
+                Request { tools: &tools, max_output, thinking, silence, ..Request::new(&system_prompt, &messages) };
             let streamed =
                 self.cancel.run_until_cancelled(seat.model.stream(request, &mut |delta| draft.add(delta))).await;
-            streamed.ok_or(AgentError::Cancelled)??;
+            match streamed.ok_or(AgentError::Cancelled)? {
+                Err(ModelError::Overflow { counts, .. }) if step + 1 < MAX_STEPS => {
+                    room =
+                        room.min(counts.limit.unwrap_or(u64::MAX)).min(messages.iter().map(Message::tokens).sum()) / 2;
+                    continue;
+                }
+                finish => finish?,
+            };
             if draft.calls.is_empty() {
                 break;
             }

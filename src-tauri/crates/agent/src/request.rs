@@ -76,10 +76,16 @@ impl Chat<'_> {
         Ok(())
     }
 
+    pub(crate) fn thinking(&self, loaded: &Loaded) -> Thinking {
+        let level = loaded.row.listing.thinking_level.as_deref().and_then(Thinking::parse);
+        level.unwrap_or(self.settings.agents.defaults.thinking_default)
+    }
+
     async fn request(&self, seat: &Seat, loaded: Loaded, mending: &Mending) -> Result<Asked, AgentError> {
         let planner = self.planner(seat.window);
         let (budget, size) = (planner.budget, loaded.size);
         let room = mending.room.unwrap_or(u64::MAX).min(budget.room());
+        let thinking = if mending.without_thinking { Thinking::Off } else { self.thinking(&loaded) };
         let room_for_messages = loaded.room_for_messages(room);
         let mut assembled = self.engine.assemble(loaded.conversation, budget).await;
         let system_prompt = assembled.system_prompt_addition.map(|addition| addition + "\n\n").unwrap_or_default()
@@ -100,12 +106,9 @@ impl Chat<'_> {
             return Err(AgentError::NoRoom { needed, window: budget.window });
         }
 
-        let level = loaded.row.listing.thinking_level.as_deref().and_then(Thinking::parse);
-        let thinking = level.unwrap_or(self.settings.agents.defaults.thinking_default);
         // Providers refuse a request whose prompt and output limit together pass the window.
         let free = budget.window.saturating_sub(measured.min(room)) * 3 / 4;
         let max_output = seat.model.info().usual_output(seat.window).map(|limit| limit.min(free).max(1));
-        let thinking = if mending.without_thinking { Thinking::Off } else { thinking };
         let request = Request { tools, max_output, thinking, ..Request::new(&system_prompt, messages) };
         // A failed attempt may have left a few characters that were held back.
         self.draft.lock().restart();

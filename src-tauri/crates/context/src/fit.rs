@@ -16,26 +16,39 @@ pub fn cap_tool_results(messages: &mut [Message], window: u64) {
 }
 
 /// The last resort: shortens the largest messages, and then drops the oldest, until all fit in
-/// `room`. What the user has just asked stays whole.
-pub fn fit(messages: &mut Vec<Message>, room: u64) {
-    let asked = messages.last().filter(|last| last.role() == Role::User).map(Message::tokens);
-    let count = messages.len() - usize::from(asked.is_some());
-    let (earlier, room) = (&mut messages[..count], room.saturating_sub(asked.unwrap_or(0)));
-    let sizes: Vec<u64> = earlier.iter().map(Message::tokens).collect();
+/// `room`. The opening summary and the user's last request go last, and a request that has just
+/// been made stays whole.
+pub fn fit(messages: &mut Vec<Message>, mut room: u64) {
+    if messages.iter().map(Message::tokens).sum::<u64>() <= room {
+        return;
+    }
+    let request = messages.iter().rposition(|message| message.role() == Role::User);
+    let opening = (messages[0].role() == Role::User && request != Some(0)).then_some(0);
+    let mut is_kept = vec![false; messages.len()];
+    for at in request.into_iter().chain(opening) {
+        let (is_new, share) = (at + 1 == messages.len(), room / 2);
+        if !is_new && messages[at].tokens() > share {
+            shorten(&mut messages[at], share.max(SMALLEST_SHARE) - tokens::PER_MESSAGE);
+        }
+        is_kept[at] = is_new || messages[at].tokens() <= room;
+        room = room.saturating_sub(messages[at].tokens());
+    }
+
+    let others: Vec<_> = (0..messages.len()).filter(|at| ![request, opening].contains(&Some(*at))).collect();
+    let sizes: Vec<u64> = others.iter().map(|&at| messages[at].tokens()).collect();
     let mut share = room;
     while share > SMALLEST_SHARE && sizes.iter().map(|&size| size.min(share)).sum::<u64>() > room {
         share = share * 7 / 8;
     }
-    let share = share.max(SMALLEST_SHARE);
-    for (message, _) in earlier.iter_mut().zip(sizes).filter(|(_, size)| *size > share) {
-        shorten(message, share - tokens::PER_MESSAGE);
+    for (at, size) in others.into_iter().zip(sizes).rev() {
+        if size > share.max(SMALLEST_SHARE) {
+            shorten(&mut messages[at], share.max(SMALLEST_SHARE) - tokens::PER_MESSAGE);
+        }
+        let Some(left) = room.checked_sub(messages[at].tokens()) else { break };
+        (room, is_kept[at]) = (left, true);
     }
-    let mut kept = 0;
-    let too_old = earlier.iter().rposition(|message| {
-        kept += message.tokens();
-        kept > room
-    });
-    messages.drain(..too_old.map_or(0, |at| (at + 1).min(messages.len() - 1)));
+    let mut is_kept = is_kept.into_iter();
+    messages.retain(|_| is_kept.next() == Some(true));
 }
 
 fn shorten(message: &mut Message, room: u64) {
