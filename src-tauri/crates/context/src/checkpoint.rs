@@ -129,11 +129,14 @@ impl Span<'_> {
         let said = list(
             "## What the user said",
             starts.iter().map(|&at| headline(&self.messages[at].text(), chars)),
-            room * 3 / 5,
+            room / 2,
         );
-        let done = list("## What was done", steps(self.messages).into_iter(), room / 5);
-        let text = [OPENING, &earlier, &said, &done].concat();
-        let names = self.missing_identifiers(&text, 4 * AUDITED_IDENTIFIERS, room / 5);
+        let done = list("## What was done", steps(self.messages).into_iter(), room / 6);
+        let replies = self.messages.iter().filter(|message| message.role() == Role::Assistant);
+        let replies = replies.map(|reply| headline(&reply.text(), chars)).filter(|reply| !reply.is_empty());
+        let replied = list("## The assistant's last replies", replies, room / 6);
+        let text = [OPENING, &earlier, &said, &done, &replied].concat();
+        let names = self.missing_identifiers(&text, 4 * AUDITED_IDENTIFIERS, room / 6);
         text + &names + &open
     }
 }
