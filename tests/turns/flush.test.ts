@@ -59,15 +59,21 @@ test("a flush can only add to the day's notes, whatever the model asks for", asy
   expect(client.events("exec.approval.requested")).toEqual([]);
 });
 
-test.each(["Not now", "prompt is too long: 9000 tokens > 8000 maximum"])(
-  "a flush that fails with '%s' blocks nothing and is not repeated",
-  async (message) => {
-    const { provider, talkUntilCompacted } = await startFilling();
-    provider.will("flush", { status: 400, message });
-    await talkUntilCompacted(2);
-    expect(provider.of("flush")).toHaveLength(2);
-  },
-);
+test("a flush that fails blocks nothing and is not repeated", async () => {
+  const { provider, talkUntilCompacted } = await startFilling();
+  provider.will("flush", { status: 400, message: "Not now" });
+  await talkUntilCompacted(2);
+  expect(provider.of("flush")).toHaveLength(2);
+});
+
+test("a flush that overflows is sent again at once, smaller, and still counts as the cycle's one", async () => {
+  const { provider, talkUntilCompacted } = await startFilling();
+  provider.will("flush", { status: 400, message: "prompt is too long: 9000 tokens > 8000 maximum" });
+  await talkUntilCompacted(2);
+  expect(provider.requests.map((request) => request.kind[0]).join("")).toMatch(/^t+fft*s+t+ft*s+$/);
+  const [refused, retried] = provider.of("flush");
+  expect(retried.tokens).toBeLessThan(refused.tokens);
+});
 
 test("a compaction asked for during a flush waits, and the next cycle has its own flush", async () => {
   const { client, provider, talkUntilCompacted } = await startFilling({
