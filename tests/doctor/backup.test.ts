@@ -96,5 +96,7 @@ test("a dry run, a damaged backup and a folder that is none all change nothing",
   for (const from of [path, creel.path("openclaw")]) {
     expect(await creel.failure("backup", "restore", from)).toContain(from);
   }
+  put(last, "");
+  expect(await creel.failure("backup", "restore", path)).toContain("damaged");
   expect(await creel.chats()).toEqual(chats);
 });

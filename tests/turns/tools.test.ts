@@ -147,3 +147,12 @@ test("an AGENTS.md larger than the window is shortened, and the user is told onc
   expect(provider.requests.filter((request) => request.kind === "summary")).toEqual([]);
   expect((await shown(client)).match(/Shorten AGENTS\.md/g)).toHaveLength(1);
 });
+
+test("a note that starts like the one before is saved whole", async () => {
+  const { provider, say, inWorkspace } = await startTurns();
+  const notes = ["Rent is 120", "Rent is 1200 from May"];
+  provider.will("turn", { calls: notes.map((text) => ["memory_append", { text }]) });
+  await say("Remember.");
+  const file = /memory.[\d-]+\.md/.exec(provider.lastTurn.text)?.[0] ?? "";
+  expect(readFileSync(inWorkspace(file), "utf8")).toBe(`${notes.join("\n")}\n`);
+});

@@ -17,7 +17,11 @@ test("the context after five calls in a turn is that of the last", async () => {
   const usage = { prompt: 50_100, cached: 50_000, output: 10 };
   provider.will("turn", ...Array(4).fill({ ...read("."), usage }), { text: "Done.", usage });
   await say("Look around.");
-  expect(await client.row(MAIN)).toMatchObject({ totalTokens: 50_110, compactionCount: 0 });
+  expect(await client.row(MAIN)).toMatchObject({
+    totalTokens: 50_110,
+    lifetimeTokens: 250_550,
+    compactionCount: 0,
+  });
   expect(provider.requests).toHaveLength(5);
 });
 

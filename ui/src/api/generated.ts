@@ -548,7 +548,11 @@ contextTokens: number,
 /**
  * False when `contextTokens` is only a guess.
  */
-contextTokensKnown: boolean, compactionCount: number, messageCount: number, };
+contextTokensKnown: boolean,
+/**
+ * The sum over every request for a reply that Creel has made in this chat.
+ */
+lifetimeTokens?: number, compactionCount: number, messageCount: number, };
 
 /**
  * Follows every stored change to a chat. With no key, list again.

@@ -36,6 +36,10 @@ pub enum AgentError {
     NoRoom { needed: u64, window: u64 },
     #[error("The model made {0} rounds of tool calls without finishing. Retry to let it go on.")]
     TooManySteps(u32),
+    #[error(
+        "The model's tool calls keep being cut off at its output limit. Ask for smaller steps, or raise the model's maxTokens."
+    )]
+    CutOff,
     #[error("Stopped before it finished.")]
     Cancelled,
 }
@@ -95,6 +99,9 @@ pub struct Chat<'a> {
 pub(crate) struct Seat {
     pub model: Box<dyn Model>,
     pub window: Window,
+    /// A fallback with a smaller window than the chat's own model. Its requests are shortened, and
+    /// the chat is not compacted for it.
+    pub is_stand_in: bool,
 }
 
 impl Chat<'_> {
@@ -102,7 +109,11 @@ impl Chat<'_> {
         let Some(opened) = self.cancel.run_until_cancelled(self.host.model(pick)).await else {
             return Some(Err(AgentError::Cancelled));
         };
-        Some(opened?.map(|model| Seat { window: model.info().window, model }).map_err(AgentError::NoModel))
+        Some(
+            opened?
+                .map(|model| Seat { window: model.info().window, model, is_stand_in: false })
+                .map_err(AgentError::NoModel),
+        )
     }
 
     pub(crate) fn planner(&self, window: Window) -> Planner<'_> {

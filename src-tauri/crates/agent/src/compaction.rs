@@ -58,7 +58,7 @@ impl Chat<'_> {
 
     /// The flush and the compaction that a full chat needs after its reply has been delivered.
     pub async fn tidy(&self, answered: Answered) -> Result<(), AgentError> {
-        let Some(seat) = answered.untidy else { return Ok(()) };
+        let Some(seat) = answered.untidy.filter(|seat| !seat.is_stand_in) else { return Ok(()) };
         let loaded = self.load(&seat.model.info().id, seat.window).await?;
         if loaded.size.stayed_full && loaded.reports == 1 {
             let (whole, messages) = (loaded.size.measured, loaded.conversation.tokens());
@@ -90,7 +90,9 @@ impl Chat<'_> {
         loaded: &Loaded,
         moment: Moment,
     ) -> Result<bool, AgentError> {
-        let Some(plan) = self.planner(seat.window).plan(moment, loaded.size) else { return Ok(false) };
+        let Some(plan) = self.planner(seat.window).plan(moment, loaded.size).filter(|_| !seat.is_stand_in) else {
+            return Ok(false);
+        };
         self.flush_once(seat).await?;
         tracing::info!(key = %self.key, reason = plan.reason.name(), "embedded run auto-compaction start");
         let precedes_a_turn = moment != Moment::AfterTurn;

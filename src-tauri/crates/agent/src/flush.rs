@@ -57,8 +57,9 @@ impl Chat<'_> {
         let loaded = self.load(&seat.model.info().id, seat.window).await?;
         let extra = settings.system_prompt.as_ref().map(|extra| format!("\n\n{extra}")).unwrap_or_default();
         let (thinking, budget) = (self.thinking(&loaded), planner.budget);
-        // The whole reserve stays free: for the notes, and for the estimate's error.
-        let mut room = loaded.room_for_messages(budget.threshold()).saturating_sub(tokens::estimate(&extra));
+        // A context that fits goes whole. One that is cut anyway leaves more for the estimate's error.
+        let limit = if loaded.size.measured <= budget.room() { budget.room() } else { budget.threshold() };
+        let mut room = loaded.room_for_messages(limit).saturating_sub(tokens::estimate(&extra));
         // The same tools, prompt and thinking as a turn, so that the provider's cache is hit.
         let Loaded { conversation, system_prompt, tools, .. } = loaded;
         let (system_prompt, mut messages) =
@@ -70,7 +71,8 @@ impl Chat<'_> {
         for step in 0..if tools.is_empty() { 0 } else { MAX_STEPS } {
             fit(&mut messages, room);
             let (mut draft, silence) = (Draft::default(), Duration::from_secs(planner.settings.timeout_seconds.max(1)));
-            let max_output = Some((budget.reserve / 2).clamp(128, 2048));
+            // Half of what is free. The rest is for the estimate's error.
+            let max_output = Some((budget.reserve / 4).clamp(128, 2048));
             let request =
                 Request { tools: &tools, max_output, thinking, silence, ..Request::new(&system_prompt, &messages) };
             let streamed =

@@ -6,6 +6,7 @@ mod draft;
 mod flush;
 mod inbox;
 mod load;
+mod mending;
 mod request;
 mod tools;
 mod turn;

@@ -5,10 +5,13 @@ use creel_models::{ToolSpec, Window};
 use creel_session::text::abridge;
 use creel_session::{Entry, Event, Message, tokens};
 use creel_store::{Context, Row, StoreError};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use crate::chat::{AgentError, Chat, OWN_FIELD};
+use crate::chat::{AgentError, Chat, OWN_FIELD, remember};
 
+/// Own fields of an entry: up to which event a provider has refused reasoning, and pictures.
+pub(crate) const REASONING_REFUSED: &str = "reasoningRefusedAt";
+pub(crate) const IMAGES_REFUSED: &str = "imagesRefused";
 /// It holds no date or other changing text, so that providers' caches hit.
 const SYSTEM_PROMPT: &str = include_str!("prompts/system.md").trim_ascii_end();
 /// More than any summariser is given, and little enough to hold in memory.
@@ -55,6 +58,16 @@ impl Loaded {
 impl Chat<'_> {
     /// For the model with this id and window.
     pub(crate) async fn load(&self, model: &str, window: Window) -> Result<Loaded, AgentError> {
+        self.load_omitting(model, window, &Map::new()).await
+    }
+
+    /// `omitted` adds to what the entry says to leave out.
+    pub(crate) async fn load_omitting(
+        &self,
+        model: &str,
+        window: Window,
+        omitted: &Map<String, Value>,
+    ) -> Result<Loaded, AgentError> {
         let (store, key, workspace) = (self.store.clone(), self.key.clone(), self.workspace.clone());
         let defaults = &self.settings.agents.defaults;
         let needs_bytes = defaults.compaction.max_active_transcript_bytes.0 > 0;
@@ -68,7 +81,8 @@ impl Chat<'_> {
             Ok::<_, AgentError>((stored?.ok_or(AgentError::NoSession(key))?, workspace.instructions()))
         };
         let read = tokio::task::spawn_blocking(read).await.map_err(|error| StoreError::Other(error.to_string()))?;
-        let ((entry, context, transcript_bytes, row), instructions) = read?;
+        let ((mut entry, context, transcript_bytes, row), instructions) = read?;
+        omitted.iter().for_each(|(name, value)| remember(&mut entry, name, value.clone()));
 
         let system_prompt = match abridge(instructions.trim(), Loaded::instructions_limit(window)) {
             shown if shown.is_empty() => SYSTEM_PROMPT.into(),
@@ -133,8 +147,8 @@ impl Chat<'_> {
 /// Leaves out what a provider has refused, and reasoning that was signed for a longer history.
 fn conversation_of(context: Context, loaded: &Loaded) -> Conversation {
     let end_at = |id: &Value| context.events.iter().position(|(known, _)| id == known).map_or(0, |at| at + 1);
-    let reasoning_end = end_at(loaded.own("reasoningRefusedAt")).max(context.kept);
-    let refused = loaded.own("imagesRefused");
+    let reasoning_end = end_at(loaded.own(REASONING_REFUSED)).max(context.kept);
+    let refused = loaded.own(IMAGES_REFUSED);
     let (images_end, largest) = (end_at(&refused["at"]), refused["over"].as_u64().unwrap_or(0) as usize);
 
     let mut conversation =

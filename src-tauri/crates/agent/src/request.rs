@@ -1,17 +1,14 @@
-//! Gets one reply out of one model, mending whatever in the history it refuses.
+//! Gets one reply out of one model.
 
 use creel_config::Thinking;
 use creel_context::{Moment, fit};
-use creel_models::{Counts, Delta, Finish, ModelError, Request, Window};
-use creel_session::{Message, Part, Role, tokens};
-use serde_json::json;
+use creel_models::{Delta, Finish, Request, Window};
+use creel_session::{Message, Role, tokens};
 
 use crate::chat::{AgentError, Chat, Seat, remember};
-use crate::load::Loaded;
+use crate::load::{Loaded, REASONING_REFUSED};
+use crate::mending::Mending;
 
-const OVERFLOW_RETRIES: u32 = 3;
-/// In base64 characters. Pictures above it are the first suspects when one is refused.
-const LARGE_IMAGE: usize = 4 << 20;
 /// Servers differ on a history that ends in the assistant's own words, so it never does.
 const GO_ON: &str = "[Your last reply was cut short. Answer again.]";
 
@@ -21,15 +18,6 @@ pub(crate) struct Asked {
     pub estimate: u64,
     pub measured: u64,
     pub context_bytes: u64,
-}
-
-/// What has been tried for this reply.
-#[derive(Default)]
-struct Mending {
-    overflows: u32,
-    /// A limit below the usual one, after an overflow.
-    room: Option<u64>,
-    without_thinking: bool,
 }
 
 impl Chat<'_> {
@@ -44,14 +32,15 @@ impl Chat<'_> {
         }
         let mut mending = Mending::default();
         loop {
-            let size = loaded.size;
             match self.request(seat, loaded, &mending).await {
                 Err(AgentError::Model(error)) if self.draft.lock().is_blank() => {
-                    self.mend(error, seat, size.measured, &mut mending).await?
+                    self.mend(error, seat, &mut mending).await?
                 }
-                asked => return asked,
+                Ok(_) if !self.draft.lock().has_answer() => return Err(AgentError::EmptyReply),
+                Ok(asked) => return self.keep_mended(mending).await.map(|()| asked),
+                failed => return failed,
             }
-            loaded = self.load(&model, seat.window).await?;
+            loaded = self.load_omitting(&model, seat.window, &mending.omitted).await?;
         }
     }
 
@@ -85,7 +74,8 @@ impl Chat<'_> {
         let planner = self.planner(seat.window);
         let (budget, size) = (planner.budget, loaded.size);
         let room = mending.room.unwrap_or(u64::MAX).min(budget.room());
-        let thinking = if mending.without_thinking { Thinking::Off } else { self.thinking(&loaded) };
+        let thinking =
+            if mending.omitted.contains_key(REASONING_REFUSED) { Thinking::Off } else { self.thinking(&loaded) };
         let room_for_messages = loaded.room_for_messages(room);
         let mut assembled = self.engine.assemble(loaded.conversation, budget).await;
         let system_prompt = assembled.system_prompt_addition.map(|addition| addition + "\n\n").unwrap_or_default()
@@ -123,58 +113,5 @@ impl Chat<'_> {
             measured,
             context_bytes: size.context_bytes,
         })
-    }
-
-    /// Changes what the next request holds, or gives the error back if nothing is left to change.
-    async fn mend(
-        &self,
-        error: ModelError,
-        seat: &mut Seat,
-        measured: u64,
-        mending: &mut Mending,
-    ) -> Result<(), AgentError> {
-        if !matches!(error, ModelError::Overflow { .. } | ModelError::Image(_) | ModelError::Reasoning(_)) {
-            return Err(error.into());
-        }
-        let mut loaded = self.load(&seat.model.info().id, seat.window).await?;
-        let last_id = json!(loaded.conversation.ids.last());
-        let parts = loaded.conversation.messages.iter().flat_map(Message::parts);
-        let largest_image =
-            parts.filter_map(|part| if let Part::Image { data, .. } = part { Some(data.len()) } else { None }).max();
-        // A request that is too large in bytes, with no token count, is about its pictures.
-        let is_about_images = matches!(error, ModelError::Image(_))
-            || (matches!(error, ModelError::Overflow { counts: Counts { attempted: None, limit: None }, .. })
-                && largest_image > Some(LARGE_IMAGE));
-        match (&error, largest_image) {
-            (_, Some(largest)) if is_about_images => {
-                let refused = json!({"at": last_id, "over": if largest > LARGE_IMAGE { LARGE_IMAGE } else { 0 }});
-                self.update_entry(|entry| remember(entry, "imagesRefused", refused)).await?;
-                self.notice(&format!(
-                    "{} The picture is left out of requests from now on; it is still stored.",
-                    ModelError::Image(error.detail().into())
-                ))
-                .await
-            }
-            (ModelError::Reasoning(_), _) if !mending.without_thinking => {
-                mending.without_thinking = true;
-                self.update_entry(|entry| remember(entry, "reasoningRefusedAt", last_id)).await.map(drop)
-            }
-            (ModelError::Overflow { counts, .. }, _)
-                if mending.overflows < OVERFLOW_RETRIES && self.planner(seat.window).settings.enabled =>
-            {
-                mending.overflows += 1;
-                let sent = mending.room.unwrap_or(u64::MAX).min(measured);
-                mending.room = Some(sent * 2 / 3);
-                if let Some(limit) = counts.limit.filter(|&limit| limit < seat.window.tokens) {
-                    self.host.window_learned(seat.model.info(), limit);
-                    seat.window = Window::or_unknown(Some(limit));
-                    loaded = self.load(&seat.model.info().id, seat.window).await?;
-                }
-                loaded.size.measured =
-                    counts.attempted.unwrap_or(measured.max(self.planner(seat.window).budget.threshold() + 1));
-                self.compact_if_due(seat, &loaded, Moment::Overflow).await.map(drop)
-            }
-            _ => Err(error.into()),
-        }
     }
 }

@@ -10,6 +10,7 @@ use crate::request::Asked;
 use crate::tools::Call;
 
 const MAX_STEPS: u32 = 200;
+const MAX_CUT_OFF: u32 = 3;
 
 #[derive(Debug)]
 pub enum Outcome {
@@ -27,7 +28,9 @@ pub struct Answered {
 }
 
 /// The model in use, and how far down the chain it is.
+#[derive(Default)]
 struct Chain {
+    first_window: Option<u64>,
     place: usize,
     seat: Option<Seat>,
 }
@@ -35,7 +38,7 @@ struct Chain {
 impl Chat<'_> {
     /// Answers the chat as it stands. Whatever the model says is stored, however the turn ends.
     pub async fn answer(&self) -> Answered {
-        let (mut chain, mut reply) = (Chain { place: 0, seat: None }, None);
+        let (mut chain, mut reply) = (Chain::default(), None);
         let (outcome, untidy) = match self.converse(&mut chain, &mut reply).await {
             Ok(size) => {
                 self.engine.after_turn().await;
@@ -53,18 +56,16 @@ impl Chat<'_> {
 
     /// Returns the size of the context at the end.
     async fn converse(&self, chain: &mut Chain, reply: &mut Option<Value>) -> Result<Size, AgentError> {
+        let mut cut_off = 0;
         for step in 0..MAX_STEPS {
             *reply = None;
-            let mut asked =
+            let asked =
                 self.ask_chain(chain, if step == 0 { Moment::BeforeRun } else { Moment::AfterToolResults }).await;
             let draft = {
                 let mut draft = self.draft.lock();
                 draft.is_complete = asked.is_ok();
                 draft.clone()
             };
-            if asked.is_ok() && !draft.has_answer() {
-                asked = Err(AgentError::EmptyReply);
-            }
             self.host.draft_finished();
             let mut message = Message(draft.message(self.clock.now()));
             if let Some(seat) = chain.seat.as_ref().filter(|_| asked.is_ok() || !draft.is_blank()) {
@@ -86,6 +87,10 @@ impl Chat<'_> {
             if self.cancel.is_cancelled() {
                 return Err(AgentError::Cancelled);
             }
+            cut_off = if asked.finish.stop_reason == StopReason::Length { cut_off + 1 } else { 0 };
+            if cut_off == MAX_CUT_OFF {
+                return Err(AgentError::CutOff);
+            }
         }
         Err(AgentError::TooManySteps(MAX_STEPS))
     }
@@ -101,17 +106,21 @@ impl Chat<'_> {
             };
             let asked = match seat {
                 None => return Err(first_failure.unwrap_or(AgentError::EmptyReply)),
-                Some(Ok(seat)) => self.ask(chain.seat.insert(seat), moment).await,
+                Some(Ok(mut seat)) => {
+                    seat.is_stand_in =
+                        seat.window.tokens < *chain.first_window.get_or_insert(seat.window.tokens) && chain.place > 0;
+                    self.ask(chain.seat.insert(seat), moment).await
+                }
                 Some(Err(error)) => Err(error),
             };
             match asked {
                 // An overflow that compaction could not cure is no reason to change the model.
-                Err(error @ (AgentError::Model(_) | AgentError::NoModel(_)))
+                Err(error @ (AgentError::Model(_) | AgentError::NoModel(_) | AgentError::EmptyReply))
                     if self.draft.lock().is_blank()
                         && !matches!(error, AgentError::Model(ModelError::Overflow { .. })) =>
                 {
                     first_failure.get_or_insert(error);
-                    *chain = Chain { place: chain.place + 1, seat: None };
+                    (chain.place, chain.seat) = (chain.place + 1, None);
                 }
                 asked => {
                     if let Some((failure, seat)) = first_failure.filter(|_| asked.is_ok()).zip(chain.seat.as_ref()) {
@@ -159,6 +168,7 @@ impl Chat<'_> {
             entry.set("model", model.id);
             entry.set("inputTokens", prompt);
             entry.set("outputTokens", usage.output);
+            entry.set("lifetimeTokens", entry.count("lifetimeTokens").unwrap_or(0).saturating_add(usage.total_tokens));
             entry.set("contextTokens", model.window.known.then_some(model.window.tokens));
         };
         self.append_message(message, update).await.map(drop)

@@ -95,7 +95,8 @@ impl Summariser<'_> {
                 false => self.distil(&summary, &stage, "").await?,
             };
             let Some(distilled) = distilled else { return Ok(None) };
-            summary = abridge(&distilled, self.limit).into_owned();
+            // The provider holds it to the limit by its own count, which the estimate may exceed.
+            summary = abridge(&distilled, self.limit * 5 / 4).into_owned();
             if unread.is_empty() {
                 break;
             }

@@ -99,6 +99,10 @@ impl Doctor<'_> {
                 std::io::copy(&mut std::fs::File::open(from)?, &mut file).and_then(|_| file.sync_all())
             };
             copy(&source, &fresh).map_err(at(&source))?;
+            // An empty file would open as a new, sound store.
+            if fresh.metadata().map_err(at(&fresh))?.len() == 0 {
+                return Err(DoctorError::BadBackup(source));
+            }
             let log = source.with_extension("sqlite-wal");
             log.exists().then(|| copy(&log, &fresh.with_extension("sqlite-wal"))).transpose().map_err(at(&log))?;
             match Store::open(agent.clone(), &fresh).and_then(|store| store.check()) {

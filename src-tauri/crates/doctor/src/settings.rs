@@ -10,7 +10,7 @@ use crate::error::{DoctorError, Result};
 use crate::source::Source;
 use crate::source::layout::{expand, settings_path};
 
-const PROVIDER_FIELDS: [&str; 4] = ["baseUrl", "api", "apiKey", "models"];
+const PROVIDER_FIELDS: [&str; 5] = ["baseUrl", "api", "apiKey", "headers", "models"];
 const MODEL_FIELDS: [&str; 8] =
     ["id", "name", "api", "input", "reasoning", "contextWindow", "contextTokens", "maxTokens"];
 const AGENT_FIELDS: [&str; 9] = [
@@ -80,6 +80,15 @@ fn pick(from: &Value, fields: &[&str]) -> Value {
     fields.iter().filter_map(|&field| Some((field, from.get(field)?.clone()))).collect()
 }
 
+/// A workspace must not come without the limit that was put on it.
+fn pick_agent(agent: &Value) -> Value {
+    let mut picked = pick(agent, &AGENT_FIELDS);
+    if let Some(access) = agent["sandbox"].get("workspaceAccess") {
+        picked["sandbox"] = json!({"workspaceAccess": access});
+    }
+    picked
+}
+
 fn members(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
     object.as_object().into_iter().flatten()
 }
@@ -97,8 +106,8 @@ fn groups(written: &Value, resets_daily: bool) -> Vec<SettingsGroup> {
         .flatten()
         .filter_map(|agent| Some((agent["id"].as_str()?, agent)));
     let entries = listed.chain(members(&written["agents"]["entries"]).map(|(id, agent)| (id.as_str(), agent)));
-    let entries: Value = entries.map(|(id, agent)| (id, pick(agent, &AGENT_FIELDS))).collect();
-    let defaults = pick(&written["agents"]["defaults"], &AGENT_FIELDS);
+    let entries: Value = entries.map(|(id, agent)| (id, pick_agent(agent))).collect();
+    let defaults = pick_agent(&written["agents"]["defaults"]);
 
     let mut session = json!({"session": written["session"].as_object().cloned().unwrap_or_default()});
     let mut take = |path: &[&str]| {
@@ -151,7 +160,7 @@ fn groups(written: &Value, resets_daily: bool) -> Vec<SettingsGroup> {
 
 fn describe(path: &str, value: &Value, lines: &mut Vec<String>) {
     match value {
-        _ if path.ends_with(".apiKey") => lines.push(format!("{path}: (hidden)")),
+        _ if path.ends_with(".apiKey") || path.ends_with(".headers") => lines.push(format!("{path}: (hidden)")),
         Value::Object(fields) if fields.is_empty() && path.starts_with("agents.entries.") => lines.push(path.into()),
         Value::Object(fields) => {
             fields
@@ -189,7 +198,10 @@ mod tests {
         let found = groups(&written, true);
         let shown: Vec<_> = found.iter().map(|group| (group.values.join("; "), group.caution.is_some())).collect();
         let expected = [
-            ("models.providers.p.baseUrl: http://p; models.providers.p.apiKey: (hidden)", false),
+            (
+                "models.providers.p.baseUrl: http://p; models.providers.p.apiKey: (hidden); models.providers.p.headers: (hidden)",
+                false,
+            ),
             (r#"session.maintenance.pruneAfter: "9d"; session.reset.mode: "daily""#, false),
             (r#"session.maintenance.maxDiskBytes: "1gb""#, true),
             (r#"session.dmScope: "main""#, true),

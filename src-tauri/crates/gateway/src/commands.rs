@@ -123,6 +123,7 @@ fn status(view: &SessionRow, settings: &Settings) -> String {
     let lines = [
         format!("Model: {}", model_name(view)),
         format!("Context: {used} of {} tokens ({}%); {when}", grouped(view.context_tokens), view.percent_used()),
+        format!("Used in all replies so far: {} tokens", grouped(view.lifetime_tokens.unwrap_or(0))),
         format!("Compactions: {}", view.compaction_count),
         format!("Thinking: {}; verbose: {}", view.thinking_level, view.verbose_level),
         format!("Session: `{}`", view.key),

@@ -96,6 +96,7 @@ impl<'a> RowViews<'a> {
             total_tokens_fresh: outline.estimated_tokens == 0,
             context_tokens: window.tokens,
             context_tokens_known: window.known,
+            lifetime_tokens: listing.lifetime_tokens,
             compaction_count: outline.compactions,
             message_count,
         }

@@ -112,7 +112,11 @@ impl HttpModel {
 
         let mut events = std::pin::pin!(SseByteStream::new(bytes));
         while !reply.is_done {
-            let patience = if reply.stop_reason.is_some() { AFTER_END } else { request.silence };
+            let patience = if reply.stop_reason.is_some() {
+                AFTER_END
+            } else {
+                request.silence.saturating_sub(reply.grew_at.elapsed())
+            };
             let data = match timeout(patience, events.next()).await {
                 Ok(Some(Ok(event))) => event.data.unwrap_or_default(),
                 Ok(None) => break,

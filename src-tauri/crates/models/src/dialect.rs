@@ -22,7 +22,14 @@ impl Dialect {
             (&mut self.max_completion_tokens, names(&["max_completion_tokens"]) && is_unsupported),
             (
                 &mut self.modest_output_limit,
-                names(&["max_tokens", "max_completion_tokens", "max_output_tokens", "maxoutputtokens"]),
+                names(&[
+                    "max_tokens",
+                    "max_completion_tokens",
+                    "max_output_tokens",
+                    "maxoutputtokens",
+                    "max tokens",
+                    "maximum tokens",
+                ]),
             ),
             (&mut self.without_stream_options, names(&["stream_options"])),
             (&mut self.without_cache_control, names(&["cache_control"])),

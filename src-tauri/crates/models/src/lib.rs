@@ -1,6 +1,7 @@
 //! Talking to model servers: wire formats, fixes to the outgoing copy, and error classes.
 
 mod catalogue;
+mod classify;
 mod client;
 mod dialect;
 mod endpoint;

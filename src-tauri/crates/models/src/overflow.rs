@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::error::pattern;
+use crate::classify::pattern;
 
 /// Smaller numbers are statuses, indexes and the like.
 const SMALLEST_COUNT: u64 = 256;
@@ -56,7 +56,9 @@ impl Counts {
             let is_count = !UNIT.is_match(after) && !NOT_A_COUNT.is_match(before);
             match numbers.last_mut() {
                 // `a + b` is one total.
-                Some((sum, _)) if previous_kept && before.trim() == "+" => *sum = sum.saturating_add(value),
+                Some((sum, _)) if previous_kept && (before.trim() == "+" || before.ends_with("tokens and ")) => {
+                    *sum = sum.saturating_add(value)
+                }
                 // A bare number in brackets is an error code.
                 _ if before.ends_with('(') && after.starts_with(')') && !text.contains("token") => continue,
                 _ if is_count && value >= SMALLEST_COUNT => numbers.push((value, role_of(before, after))),

@@ -123,8 +123,8 @@ impl SessionKey {
 
     /// Nobody but the owner writes in this chat.
     pub fn is_owners(&self) -> bool {
-        let is_peer = ["direct:", "dm:", "openai-user:"].iter().any(|start| self.rest().starts_with(start));
-        self.channel().is_none() && !is_peer && self.kind() != Kind::Hook
+        const ROUTED: &str = "direct dm group channel room guild slash hook openai-user telegram whatsapp discord slack signal imessage matrix";
+        !self.rest().split(':').any(|segment| ROUTED.split(' ').any(|word| word == segment))
     }
 
     /// The messaging channel that the key names, such as `telegram`.

@@ -59,7 +59,9 @@ impl<'a> Part<'a> {
                 name: text("name").unwrap_or("tool"),
                 arguments: &block["arguments"],
             },
-            Some("image") => Self::Image { mime_type: text("mimeType")?, data: text("data")? },
+            Some("image") => {
+                Self::Image { mime_type: text("mimeType")?, data: text("data").filter(|data| !data.is_empty())? }
+            }
             _ => Self::Text(text("text")?),
         })
     }

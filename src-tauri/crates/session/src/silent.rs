@@ -4,20 +4,19 @@ const TOKEN: &str = "NO_REPLY";
 
 /// What may be shown of a reply. While it is still being written, text that could yet become the
 /// token is held back. What is shown only ever grows at its end.
-pub fn visible(text: &str, is_finished: bool) -> &str {
-    let start = text.trim_start();
-    let matching = start.bytes().zip(TOKEN.bytes()).take_while(|(a, b)| a.eq_ignore_ascii_case(b)).count();
-    if matching < TOKEN.len() {
-        return if matching == start.len() && !is_finished { "" } else { text };
+pub fn visible(mut text: &str, is_finished: bool) -> &str {
+    loop {
+        let start = text.trim_start();
+        let matching = start.bytes().zip(TOKEN.bytes()).take_while(|(a, b)| a.eq_ignore_ascii_case(b)).count();
+        if matching < TOKEN.len() {
+            return if matching == start.len() && !is_finished { "" } else { text };
+        }
+        let rest = &start[TOKEN.len()..];
+        if rest.starts_with(|c: char| c.is_lowercase() || c.is_numeric() || c == '_') {
+            return text;
+        }
+        text = rest.trim_start_matches(|c: char| c.is_whitespace() || matches!(c, '.' | ',' | ':' | ';' | '!'));
     }
-    let rest = &start[TOKEN.len()..];
-    if rest.starts_with(|c: char| c.is_lowercase() || c.is_numeric() || c == '_') {
-        return text;
-    }
-    visible(
-        rest.trim_start_matches(|c: char| c.is_whitespace() || matches!(c, '.' | ',' | ':' | ';' | '!')),
-        is_finished,
-    )
 }
 
 #[cfg(test)]

@@ -31,6 +31,8 @@ pub struct Listing {
     pub thinking_level: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub verbose_level: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lifetime_tokens: Option<u64>,
     /// The window of the model that the chat last ran on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub context_tokens: Option<u64>,
@@ -47,6 +49,7 @@ impl Listing {
             auth_profile_override: text("authProfileOverride"),
             thinking_level: text("thinkingLevel"),
             verbose_level: text("verboseLevel"),
+            lifetime_tokens: entry.count("lifetimeTokens"),
             context_tokens: entry.count("contextTokens").filter(|&window| window > 0),
         }
     }

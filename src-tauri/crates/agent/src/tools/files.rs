@@ -96,6 +96,8 @@ pub(super) fn read(workspace: &Workspace, arguments: &Value) -> ToolResult {
         }
         let more = if lines.fill_buf()?.is_empty() {
             String::new()
+        } else if !page.ends_with(b"\n") {
+            format!("\n[Line {} is cut off here; the next line's offset is {next}.]", next - 1)
         } else {
             format!("\n[The file goes on; the next offset is {next}.]")
         };
@@ -116,6 +118,9 @@ pub(super) fn write(workspace: &Workspace, arguments: &Value) -> ToolResult {
 pub(super) fn edit(workspace: &Workspace, arguments: &Value) -> ToolResult {
     let place = Place::of(workspace, arguments)?;
     let (old, new) = (text(arguments, &["oldText", "old_string"])?, text(arguments, &["newText", "new_string"])?);
+    if place.is_daily_note() && !new.contains(old) {
+        return Err("A day's notes only grow. Use memory_append to add a correction.".into());
+    }
     let mut content = String::new();
     place
         .open()

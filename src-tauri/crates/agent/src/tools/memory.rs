@@ -21,7 +21,12 @@ pub(super) fn append_to(dir: &Dir, path: &Path, note: &str) -> ToolResult {
         dir.create_dir_all(FOLDER)?;
         // A model that means to add often writes the whole file again.
         let earlier = dir.read_to_string(path).unwrap_or_default();
-        let new = note.trim().strip_prefix(earlier.trim()).unwrap_or(note).trim();
+        let new = note
+            .trim()
+            .strip_prefix(earlier.trim())
+            .filter(|rest| rest.is_empty() || rest.starts_with(['\r', '\n']))
+            .unwrap_or(note)
+            .trim();
         let gap = if earlier.is_empty() || earlier.ends_with('\n') { "" } else { "\n" };
         let mut file = dir.open_with(path, OpenOptions::new().create(true).append(true))?;
         if new.is_empty() {

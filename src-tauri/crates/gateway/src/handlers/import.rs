@@ -73,10 +73,13 @@ pub async fn take_settings(gateway: Arc<Gateway>, params: TakeSettingsParams) ->
     gateway.blocking(work).await
 }
 
-/// A key that was written in the clear goes to the keychain.
+/// A key or header that was written in the clear goes to the keychain.
 fn secure_key(gateway: &Gateway, name: &str, provider: &mut Value) {
     let account = provider["baseUrl"].as_str().map_or_else(|| name.into(), public_url);
-    if let Some(reference) = keep_key(gateway, &account, ApiKey::from(provider["apiKey"].clone())) {
-        provider["apiKey"] = reference;
-    }
+    let secure = |account: &str, value: &mut Value| {
+        keep_key(gateway, account, ApiKey::from(value.clone())).into_iter().for_each(|reference| *value = reference);
+    };
+    provider.get_mut("apiKey").into_iter().for_each(|key| secure(&account, key));
+    let headers = provider.get_mut("headers").and_then(Value::as_object_mut).into_iter().flatten();
+    headers.for_each(|(header, value)| secure(&format!("{account} {header}"), value));
 }

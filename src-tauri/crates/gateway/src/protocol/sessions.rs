@@ -39,6 +39,8 @@ pub struct SessionRow {
     pub context_tokens: u64,
     /// False when `contextTokens` is only a guess.
     pub context_tokens_known: bool,
+    /// The sum over every request for a reply that Creel has made in this chat.
+    pub lifetime_tokens: Option<u64>,
     pub compaction_count: u32,
     pub message_count: u32,
 }

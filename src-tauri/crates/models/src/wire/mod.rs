@@ -12,6 +12,7 @@ use std::collections::BTreeMap;
 use creel_config::Thinking;
 use creel_session::{Part, StopReason, Usage};
 use serde_json::Value;
+use tokio::time::Instant;
 
 use crate::dialect::Dialect;
 use crate::{Delta, Finish, ModelError, ModelInfo, OnDelta, Request};
@@ -84,6 +85,8 @@ pub(crate) struct Reply<'a, 'b> {
     has_text: bool,
     reasons_in_field: bool,
     pub has_content: bool,
+    /// When the model last added anything. Keep-alives do not count.
+    pub grew_at: Instant,
     pub stop_reason: Option<StopReason>,
     /// Nothing more will come.
     pub is_done: bool,
@@ -98,6 +101,7 @@ impl<'a, 'b> Reply<'a, 'b> {
             has_text: false,
             reasons_in_field: false,
             has_content: false,
+            grew_at: Instant::now(),
             stop_reason: None,
             is_done: false,
         }
@@ -105,13 +109,16 @@ impl<'a, 'b> Reply<'a, 'b> {
 
     fn text(&mut self, text: &Value) {
         if let Some(text) = filled(text) {
-            (self.has_text, self.has_content) = (true, true);
+            (self.has_text, self.has_content, self.grew_at) = (true, true, Instant::now());
             (self.on_delta)(Delta::Text(text));
         }
     }
 
     fn thinking(&mut self, text: &Value) {
-        filled(text).into_iter().for_each(|text| (self.on_delta)(Delta::Thinking(text)));
+        if let Some(text) = filled(text) {
+            self.grew_at = Instant::now();
+            (self.on_delta)(Delta::Thinking(text));
+        }
     }
 
     fn sign(&mut self, signature: Option<&str>, is_redacted: bool) {
@@ -119,7 +126,7 @@ impl<'a, 'b> Reply<'a, 'b> {
     }
 
     fn call(&mut self, index: u64) -> &mut OpenCall {
-        self.has_content = true;
+        (self.has_content, self.grew_at) = (true, Instant::now());
         self.calls.entry(index).or_default()
     }
 
