@@ -33,6 +33,14 @@ async function nextPrompt(creel: Patient): Promise<string[]> {
     .flatMap((text) => text.split(/(?<=So far\.)\n+/));
 }
 
+const compaction = {
+  type: "compaction",
+  id: "c",
+  parentId: "a6",
+  summary: "So far.",
+  firstKeptEntryId: "a3",
+};
+
 describe("a source that is mended mends the chat", () => {
   const events = chain(a(1, 6));
 
@@ -80,13 +88,6 @@ describe("a source that is rewritten doubles nothing", () => {
     source.transcript(...chain(a(1, 6)));
     await copy();
     expect(await creel.chats()).toEqual({ [MAIN]: a(1, 6) });
-    const compaction = {
-      type: "compaction",
-      id: "c",
-      parentId: "a6",
-      summary: "So far.",
-      firstKeptEntryId: "a3",
-    };
     source.transcript(...chain(a(1, 6)), compaction);
     await copy();
     expect(await nextPrompt(creel)).toEqual([expect.stringContaining("So far."), ...a(3, 6), "Next."]);
@@ -161,13 +162,6 @@ test("bookkeeping in the source does not split a chat that went on in Creel", as
 test("a compaction whose first kept message is torn still keeps those after it", async () => {
   const { creel, source, copy } = setUp();
   const events = chain(a(1, 6));
-  const compaction = {
-    type: "compaction",
-    id: "c",
-    parentId: "a6",
-    summary: "So far.",
-    firstKeptEntryId: "a3",
-  };
   source.transcript(...events.slice(0, 2), torn(events[2]), ...events.slice(3), compaction);
   await copy();
   const prompt = await nextPrompt(creel);
