@@ -69,6 +69,12 @@ export class Child {
     return this.exited();
   }
 
+  /** Freezes the process meanwhile, so that whatever needs an answer from it hangs. */
+  async whilePaused(act: () => Promise<void>): Promise<void> {
+    this.#process.kill("SIGSTOP");
+    await act().finally(() => this.#process.kill("SIGCONT"));
+  }
+
   async killGroup(): Promise<void> {
     if (this.#process.pid === undefined) return;
     if (this.status !== undefined && this.#process.stdout?.closed) return;

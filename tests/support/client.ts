@@ -17,6 +17,7 @@ export class Client {
   readonly #socket: WebSocket;
   readonly #responses = new Map<string, Response>();
   readonly #events: EventFrame[] = [];
+  readonly #awaitingFrame: (() => void)[] = [];
 
   private constructor(socket: WebSocket) {
     this.#socket = socket;
@@ -24,6 +25,7 @@ export class Client {
       const frame: Response | EventFrame = JSON.parse(data.toString());
       if (frame.type === "res") this.#responses.set(frame.id, frame);
       else this.#events.push(frame);
+      for (const wake of this.#awaitingFrame.splice(0)) wake();
     });
     socket.on("close", (code) => {
       this.closeCode = code;
@@ -93,8 +95,9 @@ export class Client {
     this.#socket.on("message", listener);
   }
 
-  async send(sessionKey: string, message: string): Promise<string> {
-    return (await this.call("chat.send", { sessionKey, message, idempotencyKey: randomUUID() })).runId;
+  async send(sessionKey: string, message: string, sessionId?: string): Promise<string> {
+    const params = { sessionKey, message, sessionId, idempotencyKey: randomUUID() };
+    return (await this.call("chat.send", params)).runId;
   }
 
   /** The event that ends a run, however it ends. */
@@ -111,8 +114,8 @@ export class Client {
   }
 
   /** One whole turn, which must succeed. */
-  async turn(sessionKey: string, message: string): Promise<ChatEvent> {
-    const end = await this.end(await this.send(sessionKey, message));
+  async turn(sessionKey: string, message: string, sessionId?: string): Promise<ChatEvent> {
+    const end = await this.end(await this.send(sessionKey, message, sessionId));
     if (end.state !== "final") throw new Error(`The turn failed: ${JSON.stringify(end)}`);
     await this.idle(sessionKey);
     return end;
@@ -133,12 +136,13 @@ export class Client {
   }
 
   #whileOpen<T>(what: string, probe: () => T | undefined): Promise<T> {
-    return until(what, () => {
+    const look = () => {
       const found = probe();
       if (found === undefined && this.closeCode !== undefined) {
         throw new Error(`The socket closed (${this.closeCode}) before ${what}`);
       }
       return found;
-    });
+    };
+    return until(what, look, undefined, () => new Promise((wake) => this.#awaitingFrame.push(wake)));
   }
 }

@@ -9,10 +9,12 @@ export const MAIN = "agent:main:main";
 export class OpenClawState {
   readonly dir: string;
   readonly #chats: Chat[] = [];
-  #now = Date.now() - 3_600_000;
+  #now: number;
 
-  constructor(dir: string) {
+  /** Each record is dated a millisecond after the last, starting from `began`. */
+  constructor(dir: string, began = Date.now() - 3_600_000) {
     this.dir = dir;
+    this.#now = began;
   }
 
   sessionsDir(agent = "main"): string {

@@ -12,6 +12,9 @@ export function binary(name: "creel" | "creel-desktop"): string {
   return path;
 }
 
+/** For tests on the real clock, which would otherwise lose their chat when they run at four in the morning. */
+export const NO_RESETS = { session: { reset: { mode: "none" } } };
+
 export type ModelSettings = { contextWindow?: number; apiKey?: string; compaction?: object };
 
 /** A scratch home, and an environment that lets nothing of the real one through. */
@@ -36,6 +39,10 @@ export class Sandbox {
     return join(this.home, ...parts);
   }
 
+  inWorkspace(name: string): string {
+    return join(this.stateDir, "workspace", name);
+  }
+
   writeSettings(text: string): void {
     mkdirSync(this.stateDir, { recursive: true, mode: 0o700 });
     writeFileSync(this.settingsFile, text);
@@ -46,6 +53,7 @@ export class Sandbox {
     const settings = {
       models: { providers: { local: { baseUrl: model.url, api: "openai-completions", apiKey, models } } },
       agents: { defaults: { model: { primary: `local/${model.id}` }, compaction } },
+      ...NO_RESETS,
     };
     this.writeSettings(JSON.stringify(settings, null, 2));
   }

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { expect } from "vitest";
 import type { Client } from "./client";
 import { startGateway } from "./gateway";
@@ -7,7 +6,7 @@ import { type Chat, MAIN, OpenClawState } from "./openclaw";
 import type { History, HistoryMessage } from "./protocol";
 import { type Api, Provider } from "./providers/server";
 import { put } from "./records";
-import { Sandbox } from "./sandbox";
+import { NO_RESETS, Sandbox } from "./sandbox";
 
 export type Setup = {
   api?: Api;
@@ -16,6 +15,8 @@ export type Setup = {
   statedWindow?: number | null;
   /** Added to `agents.defaults`. */
   defaults?: object;
+  /** `agents.list`. */
+  agents?: object[];
   compaction?: object;
   /** Further providers, by name. */
   others?: Record<string, Provider>;
@@ -27,10 +28,8 @@ export type Setup = {
   past?: (chat: Chat) => unknown;
 };
 
-/** A gateway whose model is `first/strict-model`. Each provider's key is `key-of-<name>`. */
-export async function startTurns(setup: Setup = {}) {
-  const sandbox = new Sandbox();
-  const provider = await Provider.start(setup.api, setup.window);
+/** Makes `provider` the model `first/strict-model`. Each provider's key is `key-of-<name>`. */
+export function useProvider(sandbox: Sandbox, provider: Provider, setup: Setup): void {
   const providers = Object.entries({ first: provider, ...setup.others }).map(([name, server]) => {
     const stated =
       server === provider && setup.statedWindow !== undefined ? setup.statedWindow : server.window;
@@ -44,12 +43,18 @@ export async function startTurns(setup: Setup = {}) {
   sandbox.writeSettings(
     JSON.stringify({
       models: { providers: Object.fromEntries(providers) },
-      agents: { defaults: { model, compaction: setup.compaction, ...setup.defaults } },
+      agents: { defaults: { model, compaction: setup.compaction, ...setup.defaults }, list: setup.agents },
       ...setup.settings,
     }),
   );
-  const inWorkspace = (name: string) => join(sandbox.stateDir, "workspace", name);
-  for (const [name, content] of Object.entries(setup.files ?? {})) put(inWorkspace(name), content);
+  for (const [name, content] of Object.entries(setup.files ?? {})) put(sandbox.inWorkspace(name), content);
+}
+
+export async function startTurns(setup: Setup = {}) {
+  const sandbox = new Sandbox();
+  const provider = await Provider.start(setup.api, setup.window);
+  useProvider(sandbox, provider, { ...setup, settings: { ...NO_RESETS, ...setup.settings } });
+  const inWorkspace = (name: string) => sandbox.inWorkspace(name);
   const gateway = await startGateway(sandbox);
   if (setup.past) {
     const source = new OpenClawState(sandbox.path("openclaw"));

@@ -71,6 +71,8 @@ export class Provider {
   overhead = 0;
   /** How many times more tokens than usual this model needs for a text. */
   density = 1;
+  /** Answers by what is asked, for requests whose order is not known. It comes before the script. */
+  respond: (request: Received) => Answer | Refusal | undefined = () => undefined;
   readonly #wire: Wire;
   readonly #scripts: Record<Kind, (Answer | Refusal)[]> = { turn: [], summary: [], flush: [] };
   readonly #server = createServer((request, response) => this.#handle(request, response));
@@ -154,7 +156,8 @@ export class Provider {
       return refuse({ status: 400, message: this.#wire.overflow(wanted, this.window) });
     }
     const usual = { turn: "Reply.", summary: `Digest ${this.of("summary").length}.`, flush: "NO_REPLY" };
-    const answer = this.#scripts[request.kind].shift() ?? { text: usual[request.kind] };
+    const answer = this.respond(request) ??
+      this.#scripts[request.kind].shift() ?? { text: usual[request.kind] };
     if ("status" in answer) {
       const { status, message, inStream } = answer;
       return inStream
