@@ -10,11 +10,55 @@ export type Aborted = { ok: boolean, aborted: boolean, runIds: Array<string>, };
 
 export type ActiveModel = { provider: string, id: string, api: string, baseUrl: string, contextWindow: number, contextWindowKnown: boolean, keySource: KeySource, keyVariable?: string, compactsAt: number, keepsRecent: number, };
 
+/**
+ * Its chats go to the archive and its jobs stop. Its workspace is left alone.
+ */
+export type AgentDeleted = { ok: boolean, agentId: string, dryRun: boolean, workspace: string,
+/**
+ * The keys of its chats.
+ */
+removed: Array<string>, removedBindings: number, jobs: number, };
+
 export type AgentEvent = { runId: string, sessionKey: string, seq: number, stream: string, data: ToolEvent, };
 
-export type AgentInfo = { id: string, };
+export type AgentInfo = { id: string, name?: string, workspace: string,
+/**
+ * As `provider/model`.
+ */
+model?: string, };
 
-export type AgentList = { defaultId: string, mainKey: string, scope: string, agents: Array<AgentInfo>, };
+export type AgentList = { defaultId: string, mainKey: string, scope: string, agents: Array<AgentInfo>,
+/**
+ * The ids of those that `agents.restore` can bring back.
+ */
+deleted: Array<string>, };
+
+export type AgentParams = { agentId: string, dryRun?: boolean, };
+
+/**
+ * `totalBytes` is the sum of the six sizes after it.
+ */
+export type AgentUsage = { agentId: string, totalBytes: number, chatBytes: number,
+/**
+ * The rest of the database: the search index and the rows.
+ */
+indexBytes: number,
+/**
+ * Unused pages, and the write-ahead log.
+ */
+slackBytes: number,
+/**
+ * Removed chats.
+ */
+archiveBytes: number,
+/**
+ * Originals that an import in place has put aside.
+ */
+originalBytes: number, otherBytes: number, chats: number,
+/**
+ * Largest first.
+ */
+largest: Array<ChatUsage>, };
 
 /**
  * `message` names the cause and the remedy, and is fit to show as it is.
@@ -29,6 +73,8 @@ export type Approval = { id: string, request: ApprovalRequest, createdAtMs: numb
 export type ApprovalRequest = { command: string, cwd: string, sessionKey: string, runId: string, };
 
 export type Archived = boolean | Every;
+
+export type Artifacts = { scannedFiles: number, removedFiles: number, freedBytes: number, };
 
 /**
  * A PNG, JPEG, GIF or WebP picture.
@@ -61,6 +107,22 @@ previous: Backup | null, };
 
 export type Backups = { backups: Array<Backup>, };
 
+export type Branch = { leafEntryId: string,
+/**
+ * Its last words.
+ */
+headline: string, messageCount: number,
+/**
+ * ISO 8601.
+ */
+updatedAt: string, active: boolean, };
+
+export type Branches = {
+/**
+ * The active one, then the newest 100 others since the last reset.
+ */
+branches: Array<Branch>, };
+
 /**
  * Only what a caller branches on has a name here.
  */
@@ -77,6 +139,14 @@ step?: number, deltaText?: string,
 message?: JsonValue, stopReason?: string, errorMessage?: string, };
 
 export type ChatState = "delta" | "final" | "aborted" | "error";
+
+export type ChatType = "direct" | "group" | "channel" | "room";
+
+export type ChatUsage = { key: string, title: string,
+/**
+ * Its compressed events, with those of its earlier sessions.
+ */
+bytes: number, };
 
 export type CheckMode = "inspect" | "dry-run" | "validate";
 
@@ -102,7 +172,28 @@ import?: Report, };
 
 export type Cleanup = { stores: Array<StoreCleanup>, };
 
-export type CleanupParams = { agent?: string, allAgents?: boolean, dryRun?: boolean, };
+export type CleanupAction = "remove" | "archive" | "destroy";
+
+/**
+ * One step, about a session (`key` and `sessionId`) or about a `file`.
+ */
+export type CleanupItem = { action: CleanupAction, reason: CleanupReason, key?: string, sessionId?: string, title?: string, file?: string,
+/**
+ * As the budget counts it.
+ */
+bytes: number, };
+
+export type CleanupParams = { agent?: string, allAgents?: boolean,
+/**
+ * The path of an offline `sessions.json`, to clean in place of Creel's own stores.
+ */
+store?: string, dryRun?: boolean,
+/**
+ * Acts even in `warn` mode.
+ */
+enforce?: boolean, };
+
+export type CleanupReason = "probe" | "age" | "cron-run" | "cap" | "unreferenced" | "retention" | "budget";
 
 export type CommandInfo = {
 /**
@@ -150,13 +241,95 @@ api?: string,
  */
 apiKey?: string, };
 
-export type CreateParams = { key?: string, agentId?: string, label?: string, };
+export type CreateAgentParams = { name: string,
+/**
+ * Made from the name if absent.
+ */
+agentId?: string,
+/**
+ * `workspace-<id>` in the state folder if absent.
+ */
+workspace?: string, model?: string, };
+
+export type CreateParams = { key?: string, agentId?: string, label?: string,
+/**
+ * As `provider/model`. A fork has its parent's if absent.
+ */
+model?: string, parentSessionKey?: string,
+/**
+ * Starts with the parent's active branch, unless its context is above 100,000 tokens.
+ */
+fork?: boolean, };
 
 export type Created = { ok: boolean, key: string, sessionId: string, entry: JsonValue, };
 
+/**
+ * `action` is `added`, `updated`, `removed`, `started` or `finished`.
+ */
+export type CronEvent = { jobId: string, action: string, };
+
 export type Decision = "allow-once" | "deny";
 
+/**
+ * Moves a chat and its subagents to the archive, where they stay searchable. A main chat is refused.
+ */
+export type DeleteParams = { key: string, dryRun?: boolean, };
+
+export type Deleted = { ok: boolean, key: string,
+/**
+ * False if there is no such chat, and in a dry run.
+ */
+deleted: boolean,
+/**
+ * The archive files.
+ */
+archived: Array<string>,
+/**
+ * `sessions.restore` undoes the delete, given this.
+ */
+sessionId: string | null,
+/**
+ * The keys of the subagents that go with it.
+ */
+children: Array<string>, };
+
+export type Delivery = { mode: DeliveryMode, channel?: string, to?: string, accountId?: string, };
+
+export type DeliveryMode = "none" | "announce" | "webhook";
+
 export type Described = { session: SessionRow | null, };
+
+/**
+ * "Delete for good". It cannot be undone.
+ */
+export type DestroyParams = { targets: Array<DestroyTarget>, dryRun?: boolean, };
+
+/**
+ * With `sessionId`: that earlier session, or that removed chat. Without: all that the key ever had.
+ */
+export type DestroyTarget = { key: string, sessionId?: string, };
+
+export type Destroyed = { dryRun: boolean,
+/**
+ * With their subagents.
+ */
+keys: Array<string>, sessions: number, messages: number,
+/**
+ * Memory notes that these chats saved. They go too.
+ */
+notes: number,
+/**
+ * Backups in the state folder that had a copy. It is taken out of them.
+ */
+backups: Array<string>,
+/**
+ * Files and folders that still hold the text and that Creel leaves alone, such as OpenClaw's originals.
+ */
+originals: Array<string>,
+/**
+ * Other chats that began with a copy of it.
+ */
+forks: Array<string>, };
 
 export type DetectParams = {
 /**
@@ -168,7 +341,50 @@ export type Detected = { sources: Array<FoundSource>, };
 
 export type Discovered = { servers: Array<ModelServer>, };
 
+export type DiskBudget = { totalBytesBefore: number, totalBytesAfter: number, removedFiles: number, removedEntries: number, freedBytes: number, maxBytes: number, highWaterBytes: number,
+/**
+ * It was over `maxBytes` before.
+ */
+overBudget: boolean,
+/**
+ * Says so if protected chats keep it over.
+ */
+warning: string | null, };
+
+export type DiskUsage = {
+/**
+ * Of all agents, and the backups in the state folder.
+ */
+totalBytes: number, backupBytes: number, agents: Array<AgentUsage>,
+/**
+ * `session.maintenance.maxDiskBytes`, for each agent. It counts events as uncompressed JSON.
+ */
+maxDiskBytes?: number, };
+
 export type Done = { ok: boolean, };
+
+/**
+ * What a key said between two resets.
+ */
+export type EarlierSession = {
+/**
+ * Read it with `chat.history`, giving this and, if it is there, `messageId`.
+ */
+sessionId: string,
+/**
+ * Its last message, where one transcript holds several sessions, as OpenClaw 2026.9 writes them.
+ */
+messageId?: string, title?: string, startedAt: number, lastMessageAt: number, messageCount: number,
+/**
+ * `new`, `reset`, `daily`, `idle`, `resume` or `compaction`, where that is known.
+ */
+endedBy?: string, };
+
+export type EarlierSessions = {
+/**
+ * Newest first. The current session and empty ones are left out.
+ */
+sessions: Array<EarlierSession>, };
 
 export type Empty = Record<symbol, never>;
 
@@ -194,7 +410,7 @@ export type FieldKind = "switch" | "number" | "text" | "size" | "list" | "choice
 
 export type Finding = {
 /**
- * `store`, `index`, `space`, `legacy`, `migration`, `settings`, `model`, `engine` or `follow`.
+ * `store`, `index`, `space`, `archive`, `legacy`, `migration`, `settings`, `model`, `engine` or `follow`.
  */
 id: string, level: Level, title: string, remedy?: string,
 /**
@@ -214,6 +430,17 @@ export type Following = { from: string,
  */
 checkedAt: number | null, problem: string | null, };
 
+/**
+ * Cuts as a rewind does, but into a new chat.
+ */
+export type ForkParams = { sessionKey: string, entryId: string,
+/**
+ * The earlier session that has the message, if it is not in the current one.
+ */
+sessionId?: string, };
+
+export type Forked = { sessionKey: string, editorText?: string, };
+
 export type FoundSource = { path: string,
 /**
  * How it is stored, in words.
@@ -224,7 +451,7 @@ era: string,
  */
 version: string | null, agents: Array<string>, sessions: number, bytes: number, running: boolean, };
 
-export type GatewayEvent = { "event": "chat", "payload": ChatEvent } | { "event": "agent", "payload": AgentEvent } | { "event": "exec.approval.requested", "payload": Approval } | { "event": "exec.approval.resolved", "payload": ResolveParams } | { "event": "sessions.changed", "payload": SessionsChanged } | { "event": "session.operation", "payload": SessionOperation } | { "event": "import.progress", "payload": ImportProgress } | { "event": "settings.changed", "payload": Empty };
+export type GatewayEvent = { "event": "chat", "payload": ChatEvent } | { "event": "agent", "payload": AgentEvent } | { "event": "exec.approval.requested", "payload": Approval } | { "event": "exec.approval.resolved", "payload": ResolveParams } | { "event": "sessions.changed", "payload": SessionsChanged } | { "event": "session.operation", "payload": SessionOperation } | { "event": "import.progress", "payload": ImportProgress } | { "event": "settings.changed", "payload": Empty } | { "event": "cron", "payload": CronEvent };
 
 export type GatewayInfo = { mode: string, url: string | null,
 /**
@@ -233,6 +460,16 @@ export type GatewayInfo = { mode: string, url: string | null,
 reachable: boolean, };
 
 export type Health = { ok: boolean, ts: number, defaultAgentId: string, agents: Array<AgentInfo>, };
+
+export type HeartbeatStatus = { agentId: string, sessionKey: string,
+/**
+ * Absent when heartbeats are off.
+ */
+everyMs?: number, nextAtMs?: number, lastAtMs?: number,
+/**
+ * Notices that wait for the main chat's next turn.
+ */
+notices: Array<string>, };
 
 export type History = { sessionKey: string, sessionId: string | null,
 /**
@@ -259,7 +496,8 @@ queued: Array<QueuedMessage>, };
 /**
  * A stored message as it arrived, so any field but `role` and `__openclaw` may be absent or odd.
  * A reply that Creel stored has `__creel.runId` and `__creel.step`. A notice of the gateway's has
- * the role `custom` and the `customType` `creel-notice`.
+ * the role `custom` and the `customType` `creel-notice`; one that the model was given as well, from a
+ * schedule, a webhook or a subagent, has `creel-system`. A routed message has `senderLabel`.
  */
 export type HistoryMessage = { role: string, __openclaw: MessageMeta, [field: string]: unknown };
 
@@ -296,6 +534,51 @@ export type InFlightRun = { runId: string,
  */
 step: number, text: string, compacting: boolean, };
 
+/**
+ * Each id may also be given as a number.
+ */
+export type InboundParams = {
+/**
+ * Such as `telegram`.
+ */
+channel: string, accountId?: string,
+/**
+ * The sender. A direct message needs one.
+ */
+peerId?: string, senderName?: string,
+/**
+ * Absent in a direct message.
+ */
+groupId?: string,
+/**
+ * `group` if there is a `groupId`, else `direct`.
+ */
+chatType?: ChatType,
+/**
+ * The group's name.
+ */
+subject?: string, room?: string, space?: string, threadId?: string,
+/**
+ * A Telegram forum topic.
+ */
+topicId?: string,
+/**
+ * What `bindings` say if absent, else the default agent.
+ */
+agentId?: string, message: string, attachments?: Array<Attachment>,
+/**
+ * The channel's id for the message. A repeat stores nothing, and gets the first reply again.
+ */
+idempotencyKey?: string,
+/**
+ * False answers once the message is stored, and posts the reply to `channels.<channel>.replyUrl`.
+ */
+wait?: boolean,
+/**
+ * Posts the reply here instead.
+ */
+replyUrl?: string, };
+
 export type Issue = { code: string,
 /**
  * What is wrong and what was done about it. It never quotes a message.
@@ -305,6 +588,77 @@ message: string, file: string,
  * In a database, the event's place in its transcript, from 1.
  */
 line?: number, sessionKey?: string, };
+
+export type Job = { id: string, agentId: string, name: string, description?: string, enabled: boolean, deleteAfterRun: boolean, createdAtMs: number, updatedAtMs: number, schedule: Schedule, sessionTarget: SessionTarget, wakeMode: WakeMode, payload: JobPayload, delivery: Delivery, state: JobState, };
+
+/**
+ * A new job needs `name`, `schedule` and `payload`. A change names only what changes.
+ */
+export type JobFields = {
+/**
+ * For a new job only. Adding a removed job again, with its id, undoes the removal.
+ */
+id?: string, agentId?: string, name?: string, description?: string, enabled?: boolean,
+/**
+ * Removes an `at` job once it has succeeded. Otherwise it stays, paused.
+ */
+deleteAfterRun?: boolean, schedule?: Schedule,
+/**
+ * Follows from the payload if absent.
+ */
+sessionTarget?: SessionTarget, wakeMode?: WakeMode, payload?: JobPayload, delivery?: Delivery, };
+
+export type JobIdParams = { id: string, };
+
+export type JobList = {
+/**
+ * Soonest first, and paused ones last.
+ */
+jobs: Array<Job>, total: number, };
+
+export type JobPayload = { "kind": "agentTurn", message: string, model?: string, thinking?: string,
+/**
+ * An hour if absent.
+ */
+timeoutSeconds?: number, } | { "kind": "systemEvent", text: string, };
+
+export type JobRemoved = { ok: boolean, removed: boolean, job: Job | null, };
+
+export type JobRun = { jobId: string, runId: string, status: JobStatus, runAtMs: number, durationMs?: number, error?: string,
+/**
+ * The start of the reply.
+ */
+summary?: string,
+/**
+ * With `sessionId`, this opens the run in `chat.history`, also after it was removed.
+ */
+sessionKey?: string, sessionId?: string, delivered?: boolean, };
+
+export type JobRuns = {
+/**
+ * Newest first.
+ */
+entries: Array<JobRun>, total: number, hasMore: boolean, };
+
+export type JobRunsParams = { id: string,
+/**
+ * 50 if absent, and at most 200.
+ */
+limit?: number, offset?: number, };
+
+export type JobStarted = { ok: boolean, enqueued: boolean, runId: string | null, };
+
+export type JobState = {
+/**
+ * Absent when it is paused or will not run again.
+ */
+nextRunAtMs?: number,
+/**
+ * Every time up to this has been dealt with.
+ */
+servedUntilMs: number, runningAtMs?: number, lastRunAtMs?: number, lastStatus?: JobStatus, lastError?: string, lastDurationMs?: number, consecutiveErrors: number, };
+
+export type JobStatus = "running" | "ok" | "error" | "skipped" | "lost";
 
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
 
@@ -331,7 +685,23 @@ search?: string,
 /**
  * Active chats if absent.
  */
-archived?: Archived, activeMinutes?: number, };
+archived?: Archived, activeMinutes?: number, kind?: Kind,
+/**
+ * Only unread chats.
+ */
+unread?: boolean,
+/**
+ * Only the children of this chat.
+ */
+parentSessionKey?: string,
+/**
+ * Leaves out subagents and single cron runs whose parent is listed. With `parentSessionKey`, gives exactly those.
+ */
+nest?: boolean,
+/**
+ * `activity` if absent. Only that order puts pinned chats first.
+ */
+sortBy?: SortBy, includeSizes?: boolean, };
 
 export type MessageMeta = { id: string,
 /**
@@ -371,13 +741,43 @@ inOpenClaw: boolean, };
 export type OperationPhase = "start" | "progress" | "end";
 
 /**
- * A chat's own settings. `default` takes one back to its agent's.
+ * A field that is absent stays as it is. Null or `default` takes a setting back to its agent's.
  */
 export type PatchParams = { key: string,
 /**
+ * Refuses the change if the key has moved on to another session.
+ */
+expectedSessionId?: string,
+/**
+ * Unique among an agent's chats. Null or empty removes it.
+ */
+label?: string, pinned?: boolean,
+/**
+ * Archiving also unpins.
+ */
+archived?: boolean, unread?: boolean,
+/**
  * As `provider/model`.
  */
-model?: string, thinkingLevel?: string, verboseLevel?: string, };
+model?: string,
+/**
+ * The id of a spare key.
+ */
+authProfile?: string, thinkingLevel?: string, verboseLevel?: string,
+/**
+ * `off` hides a reply's reasoning as it is written; `on` and `stream` also send it to channels.
+ */
+reasoningLevel?: string,
+/**
+ * `off` takes the shell away, `on` and `ask` ask before each command, and `full` does not ask.
+ */
+elevatedLevel?: string,
+/**
+ * `allow` or `deny`: whether replies go out to the chat's channel.
+ */
+sendPolicy?: string, };
+
+export type Patched = { ok: boolean, key: string, entry: JsonValue, session: SessionRow, };
 
 export type ProbeParams = { baseUrl: string,
 /**
@@ -405,7 +805,54 @@ issueReport?: boolean, agent?: string, allAgents?: boolean,
  */
 store?: string, };
 
+export type RemovedChat = { key: string, agentId: string, sessionId: string, title: string,
+/**
+ * `deleted`, `pruned`, `capped`, `budget`, `agent-deleted`, or `imported` for one that was already
+ * gone in OpenClaw.
+ */
+reason: string, removedAt: number, messageCount: number, sizeBytes: number, };
+
+export type RemovedList = {
+/**
+ * Last removed first.
+ */
+removed: Array<RemovedChat>, totalCount: number, };
+
+export type RemovedParams = { agentId?: string,
+/**
+ * 100 if absent.
+ */
+limit?: number, offset?: number, };
+
+/**
+ * The answer to `chat.inbound`, and the body that is posted to a `replyUrl`.
+ */
+export type Reply = { status: ReplyStatus, runId: string, sessionKey: string, sessionId: string, target?: ReplyTarget,
+/**
+ * What to send. Only with `ok`.
+ */
+text?: string, reasoning?: string,
+/**
+ * For the operator, not for the sender.
+ */
+error?: string, };
+
+export type ReplyStatus = "accepted" | "ok" | "silent" | "blocked" | "aborted" | "error";
+
+/**
+ * Where a reply goes, with every id as it was given.
+ */
+export type ReplyTarget = { channel: string, accountId?: string,
+/**
+ * The group, or else the sender.
+ */
+to: string, threadId?: string, };
+
 export type Report = { mode: string, targets: Array<TargetReport>, totals: Totals, migrationRun?: MigrationRun, issueReportPath?: string, };
+
+export type ResetParams = { key: string, reason?: ResetReason, };
+
+export type ResetReason = "new" | "reset";
 
 export type ResolveParams = { id: string, decision: Decision, };
 
@@ -435,6 +882,32 @@ skippedFiles: Array<string>, conflicts: Array<Conflict>,
  * What an OpenClaw that reads the restored files will not see.
  */
 sqliteOnlySessions: Array<OnlyInSqlite>, };
+
+/**
+ * Makes an earlier session the current one, which in turn becomes an earlier one.
+ */
+export type ResumeParams = { key: string, sessionId: string, messageId?: string, };
+
+/**
+ * A user's message is taken back, and returned as `editorText`. Any other is the last one kept.
+ */
+export type RewindParams = { sessionKey: string, entryId: string,
+/**
+ * Tells the model what happened on the branch that is left.
+ */
+summarize?: boolean, };
+
+export type Rewound = { editorText?: string,
+/**
+ * Switching to this undoes the move.
+ */
+previousLeafEntryId?: string, };
+
+export type RunJobParams = { id: string,
+/**
+ * `due` runs it only if its time has come. Otherwise it runs now, even when paused.
+ */
+mode?: string, };
 
 export type RunStarted = { runId: string, status: RunStatus, };
 
@@ -480,6 +953,30 @@ export type SaveProfileParams = { provider: string, name: string,
  */
 apiKey: string, };
 
+export type Schedule = { "kind": "at", at: string, tz?: string, } | { "kind": "every", everyMs: number, anchorMs?: number, } | { "kind": "cron", expr: string, tz?: string, };
+
+export type SchedulePreview = {
+/**
+ * The next five times, or fewer.
+ */
+times: Array<number>, };
+
+export type SchedulePreviewParams = { schedule: Schedule, };
+
+export type SchedulerStatus = {
+/**
+ * `cron.enabled`.
+ */
+enabled: boolean,
+/**
+ * False when no gateway is running, so that nothing starts by itself.
+ */
+running: boolean, jobs: number, nextWakeAtMs: number | null,
+/**
+ * The host's.
+ */
+timeZone: string, heartbeats: Array<HeartbeatStatus>, };
+
 /**
  * The default agent if all are absent.
  */
@@ -509,7 +1006,11 @@ export type SendParams = { sessionKey: string, message: string,
 /**
  * Becomes the run id. A repeat stores nothing.
  */
-idempotencyKey?: string, attachments?: Array<Attachment>, };
+idempotencyKey?: string, attachments?: Array<Attachment>,
+/**
+ * The session that the sender has on screen. The message continues it, whatever the reset policy.
+ */
+sessionId?: string, };
 
 export type ServedModel = { id: string, contextWindow?: number, };
 
@@ -532,7 +1033,23 @@ export type SessionRow = { key: string, sessionId: string, agentId: string, kind
 /**
  * The label, else the display name, else the chat's first words. Never empty.
  */
-title: string, label?: string, displayName?: string, channel?: string, lastMessagePreview?: string, updatedAt: number, ageMs: number, archived: boolean, pinned: boolean, hasActiveRun: boolean, modelProvider?: string, model?: string, thinkingLevel: string, verboseLevel: string,
+title: string, label?: string, displayName?: string, channel?: string, lastMessagePreview?: string, updatedAt: number, ageMs: number, archived: boolean, pinned: boolean, unread: boolean, hasActiveRun: boolean,
+/**
+ * The chat that this subagent, thread, cron run or fork came from.
+ */
+parentSessionKey?: string,
+/**
+ * It began with a copy of its parent's messages.
+ */
+forkedFromParent?: boolean, archivedAt?: number, pinnedAt?: number, lastActivityAt?: number,
+/**
+ * On disk, with its earlier sessions. Only in a list that is sorted by size or asks for sizes.
+ */
+sizeBytes?: number,
+/**
+ * How many rows a list with `nest` has left out under this one.
+ */
+childCount?: number, authProfile?: string, reasoningLevel?: string, elevatedLevel?: string, sendPolicy?: string, modelProvider?: string, model?: string, thinkingLevel: string, verboseLevel: string,
 /**
  * The context in use.
  */
@@ -554,8 +1071,11 @@ contextTokensKnown: boolean,
  */
 lifetimeTokens?: number, compactionCount: number, messageCount: number, };
 
+export type SessionTarget = "main" | "isolated";
+
 /**
- * Follows every stored change to a chat. With no key, list again.
+ * Follows every stored change to a chat. With no key, list again; with a key and no row, the chat is gone.
+ * After the reasons `reset`, `resume`, `rewind` and `restore`, its history is another.
  */
 export type SessionsChanged = { reason: string, ts: number, sessionKey?: string, session?: SessionRow, };
 
@@ -617,9 +1137,19 @@ freeBytes: number, };
 
 export type SnippetPart = { text: string, matched: boolean, };
 
+export type SortBy = "activity" | "fullness" | "size";
+
 export type Status = { runtimeVersion: string, stateDir: string, gateway: GatewayInfo, sessions: SessionsStatus, storeBytes: number, activeRuns: number, following: Following | null, problems: Array<string>, };
 
-export type StoreCleanup = { agentId: string, storePath: string, mode: string, dryRun: boolean, beforeCount: number, afterCount: number,
+export type StoreCleanup = { agentId: string, storePath: string, mode: string, dryRun: boolean,
+/**
+ * False in a dry run and in `warn` mode.
+ */
+applied: boolean, beforeCount: number, afterCount: number,
+/**
+ * Probes.
+ */
+modelRunPruned: number,
 /**
  * Past their age.
  */
@@ -627,13 +1157,23 @@ pruned: number,
 /**
  * Over `maxEntries`.
  */
-capped: number, wouldMutate: boolean, };
+capped: number, unreferencedArtifacts: Artifacts,
+/**
+ * Null unless `maxDiskBytes` is set.
+ */
+diskBudget: DiskBudget | null, wouldMutate: boolean,
+/**
+ * Every step, in order.
+ */
+items: Array<CleanupItem>, };
 
 export type StoreHealth = { agentId: string, path: string, sessions: number, sizes: Sizes, };
 
 export type StorePath = { agentId: string, path: string, };
 
 export type Subscribed = { subscribed: boolean, };
+
+export type SwitchParams = { sessionKey: string, leafEntryId: string, summarize?: boolean, };
 
 export type TakeSettingsParams = { from: string, groups: Array<SettingsGroupId>, };
 
@@ -656,25 +1196,82 @@ export type ToolPhase = "start" | "result";
 
 export type Totals = { targets: number, legacyEntries: number, sqliteEntries: number, importedEntries: number, updatedEntries: number, importedTranscripts: number, importedTranscriptEvents: number, validatedEntries: number, validatedTranscriptEvents: number, issues: number, unreferencedJsonlFiles: number, archivedTranscriptFiles: number, archivedUnreferencedJsonlFiles: number, };
 
+/**
+ * Without `sessionId`, the key's last removed chat.
+ */
+export type UndeleteParams = { key: string, sessionId?: string, };
+
+export type Undeleted = { ok: boolean, key: string, sessionId: string,
+/**
+ * The key has a new chat by now, so this came back among its earlier sessions.
+ */
+asEarlierSession: boolean, };
+
+export type UpdateJobParams = { id: string, patch: JobFields, };
+
+export type UsageParams = {
+/**
+ * How many of each agent's largest chats to name. 12 if absent.
+ */
+limit?: number, };
+
 export type Vacuumed = { before: Sizes, after: Sizes, reclaimedBytes: number, };
+
+export type WakeMode = "now" | "next-heartbeat";
+
+/**
+ * Queues a notice for the next turn of an agent's main chat.
+ */
+export type WakeParams = { text: string,
+/**
+ * `now` if absent: a heartbeat runs at once.
+ */
+mode?: WakeMode, agentId?: string, };
 
 /**
  * Where a message stands in its chat. Only `current` can be continued.
  */
 export type Whereabouts = "current" | "branch" | "earlier" | "reset" | "deleted";
 
+export type Woken = { ok: boolean, mode: WakeMode, sessionKey: string, };
+
 export type Methods = {
   "health": { params: Empty; result: Health };
   "status": { params: Empty; result: Status };
   "agents.list": { params: Empty; result: AgentList };
+  "agents.create": { params: CreateAgentParams; result: AgentInfo };
+  "agents.delete": { params: AgentParams; result: AgentDeleted };
+  "agents.restore": { params: AgentParams; result: AgentInfo };
   "sessions.list": { params: ListParams; result: SessionList };
   "sessions.subscribe": { params: Empty; result: Subscribed };
   "sessions.describe": { params: KeyParams; result: Described };
   "sessions.create": { params: CreateParams; result: Created };
-  "sessions.patch": { params: PatchParams; result: Described };
+  "sessions.patch": { params: PatchParams; result: Patched };
   "sessions.search": { params: SearchParams; result: SearchResults };
   "sessions.compact": { params: CompactParams; result: Compacted };
+  "sessions.reset": { params: ResetParams; result: Created };
+  "sessions.earlier": { params: KeyParams; result: EarlierSessions };
+  "sessions.resume": { params: ResumeParams; result: Created };
+  "sessions.fork": { params: ForkParams; result: Forked };
+  "sessions.rewind": { params: RewindParams; result: Rewound };
+  "sessions.branches.list": { params: SessionKeyParams; result: Branches };
+  "sessions.branches.switch": { params: SwitchParams; result: Rewound };
+  "sessions.delete": { params: DeleteParams; result: Deleted };
+  "sessions.removed": { params: RemovedParams; result: RemovedList };
+  "sessions.restore": { params: UndeleteParams; result: Undeleted };
+  "sessions.destroy": { params: DestroyParams; result: Destroyed };
   "sessions.cleanup": { params: CleanupParams; result: Cleanup };
+  "storage.usage": { params: UsageParams; result: DiskUsage };
+  "chat.inbound": { params: InboundParams; result: Reply };
+  "wake": { params: WakeParams; result: Woken };
+  "cron.list": { params: Empty; result: JobList };
+  "cron.status": { params: Empty; result: SchedulerStatus };
+  "cron.preview": { params: SchedulePreviewParams; result: SchedulePreview };
+  "cron.add": { params: JobFields; result: Job };
+  "cron.update": { params: UpdateJobParams; result: Job };
+  "cron.remove": { params: JobIdParams; result: JobRemoved };
+  "cron.run": { params: RunJobParams; result: JobStarted };
+  "cron.runs": { params: JobRunsParams; result: JobRuns };
   "chat.history": { params: HistoryParams; result: History };
   "chat.send": { params: SendParams; result: RunStarted };
   "chat.retry": { params: SessionKeyParams; result: RunStarted };

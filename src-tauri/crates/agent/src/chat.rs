@@ -2,7 +2,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use creel_config::Settings;
+use creel_config::{Settings, Thinking};
 use creel_context::{Budget, ContextEngine, Planner};
 use creel_models::{Model, ModelError, ModelInfo, Window};
 use creel_session::{Clock, Entry, Event, Message, SessionKey, new_id};
@@ -13,9 +13,6 @@ use tokio_util::sync::CancellationToken;
 
 use crate::draft::Draft;
 use crate::tools::Workspace;
-
-/// Where Creel keeps its own fields, in a reply and in an entry.
-pub(crate) const OWN_FIELD: &str = "__creel";
 
 #[derive(Debug, thiserror::Error)]
 pub enum AgentError {
@@ -62,6 +59,24 @@ pub enum Pick<'a> {
     Named(&'a str),
 }
 
+/// Why a run takes place.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Trigger {
+    #[default]
+    Message,
+    /// A notice from a job or a subagent.
+    Reminder,
+    Heartbeat,
+}
+
+/// What the model asks of a subagent.
+pub struct Spawn<'a> {
+    pub task: &'a str,
+    pub label: Option<&'a str>,
+    pub model: Option<&'a str>,
+    pub forks: bool,
+}
+
 /// What a run needs from the gateway, and tells it.
 #[async_trait]
 pub trait Host: Send + Sync {
@@ -71,6 +86,8 @@ pub trait Host: Send + Sync {
     fn window_learned(&self, model: &ModelInfo, tokens: u64);
     /// Asks the owner whether a command may run.
     async fn approve(&self, command: &str, cwd: &Path) -> bool;
+    /// Starts a subagent. Either way, the text is for the model.
+    async fn spawn(&self, request: Spawn<'_>) -> Result<String, String>;
     fn draft_grew(&self);
     /// Comes before the draft is stored, so that none of it is left unsent.
     fn draft_finished(&self);
@@ -86,6 +103,9 @@ pub struct Chat<'a> {
     pub store: Arc<Store>,
     pub key: &'a SessionKey,
     pub run_id: &'a str,
+    pub trigger: Trigger,
+    /// For this run alone.
+    pub thinking: Option<Thinking>,
     pub settings: &'a Settings,
     pub engine: &'a dyn ContextEngine,
     pub workspace: Workspace,
@@ -171,9 +191,7 @@ impl Chat<'_> {
 
     /// Tells the user something in the history. The model never sees it.
     pub(crate) async fn notice(&self, text: &str) -> Result<(), AgentError> {
-        let notice =
-            json!({"customType": "creel-notice", "content": text, "display": true, "excludeFromContext": true});
-        self.append("custom_message", notice, |_| {}).await.map(drop)
+        self.append("custom_message", remark(text), |_| {}).await.map(drop)
     }
 
     /// Stores a reply of the gateway's own, such as a command's. The model never sees it.
@@ -192,9 +210,7 @@ impl Chat<'_> {
     }
 }
 
-/// Sets one of Creel's own fields in an entry.
-pub(crate) fn remember(entry: &mut Entry, name: &str, value: Value) {
-    let mut own = entry.0.get(OWN_FIELD).and_then(Value::as_object).cloned().unwrap_or_default();
-    own.insert(name.into(), value);
-    entry.set(OWN_FIELD, own);
+/// The payload of a `custom_message` that is shown and never sent to the model.
+pub fn remark(text: &str) -> Value {
+    json!({"customType": "creel-notice", "content": text, "display": true, "excludeFromContext": true})
 }

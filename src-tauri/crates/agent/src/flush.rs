@@ -7,7 +7,7 @@ use creel_context::fit;
 use creel_models::{ModelError, Request};
 use creel_session::{Message, tokens};
 
-use crate::chat::{AgentError, Chat, Pick, Seat};
+use crate::chat::{AgentError, Chat, Pick, Seat, Trigger};
 use crate::draft::Draft;
 use crate::load::Loaded;
 use crate::tools::Call;
@@ -19,7 +19,7 @@ impl Chat<'_> {
     /// At most once between two compactions. Only Stop or the store makes it fail.
     pub(crate) async fn flush_once(&self, seat: &Seat) -> Result<(), AgentError> {
         let settings = &self.settings.agents.defaults.compaction.memory_flush;
-        let is_heartbeat = self.key.rest().rsplit(':').next() == Some("heartbeat");
+        let is_heartbeat = self.trigger == Trigger::Heartbeat || self.key.is_heartbeat();
         let entry = self.store.read(|reader| reader.entry(self.key))?.unwrap_or_default();
         let cycle = entry.count("compactionCount").unwrap_or(0);
         if !settings.enabled

@@ -1,28 +1,63 @@
-//! Storing what the user says. This comes before any turn, and needs no model.
+//! Storing what is said to a chat, in the session that it belongs to. This comes before any turn,
+//! and needs no model.
 
-use creel_session::{Event, SessionKey, id_hash};
+use creel_session::{Clock, Event, ResetPolicy, SessionKey, id_hash};
 use creel_store::{Pending, Row, Store, StoreError, Writer};
 use serde_json::{Value, json};
 
+use crate::notices::admit_notices;
+
+type Result<T> = std::result::Result<T, StoreError>;
+
 #[derive(Debug)]
 pub enum Receipt {
-    Stored(Row),
+    Stored(Admitted),
     /// On disk, waiting for the chat's earlier runs.
     Queued(Row),
-    /// This run's message was stored before.
-    Repeat,
+    /// This run's message was stored before, in this session and with this reply.
+    Repeat(Row, Option<Event>),
 }
 
-pub struct Inbox<'a> {
-    pub store: &'a Store,
-    pub key: &'a SessionKey,
+#[derive(Debug)]
+pub struct Admitted {
+    pub row: Row,
+    /// `reset` or `resume`, if the chat is now in another session.
+    pub moved: Option<&'static str>,
+}
+
+/// Whether a message starts a new session.
+#[derive(Clone, Default)]
+pub enum Renewal {
+    #[default]
+    Never,
+    /// With the reason.
+    Asked(&'static str),
+    ByPolicy(ResetPolicy),
+    /// The sender is looking at the session with this id.
+    OnScreen(String),
+    CronRun,
+}
+
+/// What a message does to its chat's row.
+#[derive(Clone, Default)]
+pub struct Arrival {
+    pub renewal: Renewal,
+    /// Only a person's message keeps a session fresh.
+    pub is_from_person: bool,
+    /// For the entry. Null removes one.
+    pub fields: Vec<(&'static str, Value)>,
+}
+
+#[derive(Clone)]
+pub struct Inbox {
+    pub key: SessionKey,
     /// Written in the header of a new transcript.
     pub cwd: String,
-    pub now: i64,
+    pub clock: Clock,
 }
 
 /// It follows from the run id, so a repeated send is known even after a restart.
-fn event_id(run_id: &str) -> String {
+pub fn event_id(run_id: &str) -> String {
     format!("{:016x}", id_hash(run_id))
 }
 
@@ -30,16 +65,15 @@ pub(crate) fn user_key(run_id: &str) -> String {
     format!("{run_id}:user")
 }
 
-impl Inbox<'_> {
-    /// `images` are content blocks. A command is shown in the history, but the model never sees it.
-    pub fn message(&self, run_id: &str, text: &str, images: Vec<Value>, is_command: bool) -> Event {
-        let content: Value = [json!({"type": "text", "text": text})].into_iter().chain(images).collect();
+impl Inbox {
+    /// `images` are content blocks, and `more` are further fields of the message.
+    pub fn message(&self, run_id: &str, text: &str, images: Vec<Value>, more: Vec<(&str, Value)>) -> Event {
+        let (content, now): (Value, _) =
+            ([json!({"type": "text", "text": text})].into_iter().chain(images).collect(), self.clock.now());
         let mut message =
-            json!({"role": "user", "content": content, "timestamp": self.now, "idempotencyKey": user_key(run_id)});
-        if is_command {
-            message["excludeFromContext"] = true.into();
-        }
-        Event::new("message", &event_id(run_id), self.now, json!({"message": message}))
+            json!({"role": "user", "content": content, "timestamp": now, "idempotencyKey": user_key(run_id)});
+        more.into_iter().for_each(|(name, value)| message[name] = value);
+        Event::new("message", &event_id(run_id), now, json!({"message": message}))
     }
 
     /// The run that a queued message belongs to.
@@ -47,38 +81,89 @@ impl Inbox<'_> {
         message.body()["idempotencyKey"].as_str().and_then(|key| key.strip_suffix(":user")).unwrap_or_default()
     }
 
-    pub fn receive(self, message: Event, chat_is_busy: bool) -> Pending<Receipt> {
-        let (key, cwd, now) = (self.key.clone(), self.cwd, self.now);
-        self.store.write(move |writer| {
-            let row = writer.open_session(&key, now, &cwd)?;
-            if writer.has_event(row.transcript, message.written_id().unwrap_or_default())? {
-                return Ok(Receipt::Repeat);
+    pub fn receive(self, store: &Store, message: Event, arrival: Arrival, chat_is_busy: bool) -> Pending<Receipt> {
+        store.write(move |writer| {
+            if let Some(repeat) = self.repeat(writer, message.written_id().unwrap_or_default())? {
+                return Ok(repeat);
             }
             if chat_is_busy {
-                writer.enqueue(&key, &message)?;
-                return Ok(Receipt::Queued(row));
+                writer.enqueue(&self.key, &message)?;
+                return Ok(Receipt::Queued(writer.open_session(&self.key, self.clock.now(), &self.cwd)?));
             }
-            Ok(Receipt::Stored(append(writer, &row, message, now)?))
+            self.append(writer, message, arrival).map(Receipt::Stored)
         })
     }
 
     /// Moves a queued message into the transcript.
-    pub fn admit(self, run_id: &str) -> Pending<Row> {
-        let (key, cwd, now, id) = (self.key.clone(), self.cwd, self.now, event_id(run_id));
-        self.store.write(move |writer| {
-            let row = writer.open_session(&key, now, &cwd)?;
-            match writer.dequeue(&key, &id)? {
-                Some(message) => append(writer, &row, message, now),
-                None => Ok(row),
+    pub fn admit(self, store: &Store, run_id: &str, arrival: Arrival) -> Pending<Admitted> {
+        let id = event_id(run_id);
+        store.write(move |writer| match writer.dequeue(&self.key, &id)? {
+            Some(message) => self.append(writer, message, arrival),
+            None => Err(StoreError::Abandoned),
+        })
+    }
+
+    /// A repeat can come after a reset, so the session before counts too.
+    fn repeat(&self, writer: &Writer, id: &str) -> Result<Option<Receipt>> {
+        let Some(row) = writer.row(&self.key)? else { return Ok(None) };
+        for transcript in [row.transcript].into_iter().chain(writer.session_before(&row)?) {
+            if writer.has_event(transcript, id)? {
+                return Ok(Some(Receipt::Repeat(row, writer.reply_to(transcript, id)?)));
             }
+        }
+        Ok(None)
+    }
+
+    fn append(&self, writer: &Writer, message: Event, arrival: Arrival) -> Result<Admitted> {
+        let now = self.clock.now();
+        let (row, moved) = match writer.row(&self.key)? {
+            Some(row) => self.renew(writer, row, arrival.renewal, now)?,
+            None => (writer.open_session(&self.key, now, &self.cwd)?, None),
+        };
+        let mut entry = writer.entry(&self.key)?.unwrap_or_default();
+        if message.tokens() > 0 {
+            admit_notices(writer, &row, &mut entry)?;
+        }
+        writer.append(row.transcript, message)?;
+
+        arrival.fields.into_iter().for_each(|(name, value)| entry.put(name, value));
+        entry.set("updatedAt", now);
+        if arrival.is_from_person {
+            entry.set("lastInteractionAt", now);
+            entry.remember(crate::SPAWNS, Value::Null);
+            if row.archived {
+                entry.patch("archivedAt", Value::Null);
+            }
+        }
+        Ok(Admitted { row: writer.put_row(&self.key, row.transcript, &entry)?, moved })
+    }
+
+    fn renew(&self, writer: &Writer, row: Row, renewal: Renewal, now: i64) -> Result<(Row, Option<&'static str>)> {
+        let reason = match renewal {
+            Renewal::Never => None,
+            Renewal::Asked(reason) => Some(reason),
+            Renewal::CronRun => return Ok((writer.renew_for_cron(&row, now, &self.cwd)?, Some("reset"))),
+            Renewal::OnScreen(id) if id == row.session_id => None,
+            Renewal::OnScreen(id) => return resume_if_swapped(writer, row, &id, now),
+            Renewal::ByPolicy(policy) => {
+                let times = [row.outline.started_at, row.outline.last_event_at, now];
+                let header_time = times.into_iter().find(|&time| time > 0).unwrap_or(now);
+                policy.verdict(&writer.entry(&row.key)?.unwrap_or_default(), header_time, now, &self.clock.zone())
+            }
+        };
+        Ok(match reason {
+            Some(reason) => (writer.renew(&row, reason, now, &self.cwd)?, Some("reset")),
+            None => (row, None),
         })
     }
 }
 
-fn append(writer: &Writer, row: &Row, message: Event, now: i64) -> Result<Row, StoreError> {
-    writer.append(row.transcript, message)?;
-    writer.update_entry(row, |entry| {
-        entry.set("updatedAt", now);
-        entry.set("lastInteractionAt", now);
-    })
+fn resume_if_swapped(writer: &Writer, row: Row, session_id: &str, now: i64) -> Result<(Row, Option<&'static str>)> {
+    let own = writer.sessions_of_key(&row.key)?;
+    match writer.transcript_of_session(session_id)?.filter(|seen| own.contains(&seen.id)) {
+        Some(seen) if matches!(writer.ended_by(seen.id)?.as_deref(), Some("daily" | "idle")) => {
+            Ok((writer.resume(&row, &seen, now)?, Some("resume")))
+        }
+        _ => Ok((row, None)),
+    }
 }

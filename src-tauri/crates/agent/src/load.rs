@@ -3,11 +3,11 @@
 use creel_context::{Conversation, Size, cap_tool_results, prune};
 use creel_models::{ToolSpec, Window};
 use creel_session::text::abridge;
-use creel_session::{Entry, Event, Message, tokens};
+use creel_session::{Entry, Event, Message, OWN_FIELD, tokens};
 use creel_store::{Context, Row, StoreError};
 use serde_json::{Map, Value, json};
 
-use crate::chat::{AgentError, Chat, OWN_FIELD, remember};
+use crate::chat::{AgentError, Chat};
 
 /// Own fields of an entry: up to which event a provider has refused reasoning, and pictures.
 pub(crate) const REASONING_REFUSED: &str = "reasoningRefusedAt";
@@ -42,7 +42,7 @@ pub(crate) struct Loaded {
 
 impl Loaded {
     pub fn own(&self, name: &str) -> &Value {
-        self.entry.0.get(OWN_FIELD).map_or(&Value::Null, |own| &own[name])
+        self.entry.own(name)
     }
 
     pub fn instructions_limit(window: Window) -> u64 {
@@ -82,7 +82,7 @@ impl Chat<'_> {
         };
         let read = tokio::task::spawn_blocking(read).await.map_err(|error| StoreError::Other(error.to_string()))?;
         let ((mut entry, context, transcript_bytes, row), instructions) = read?;
-        omitted.iter().for_each(|(name, value)| remember(&mut entry, name, value.clone()));
+        omitted.iter().for_each(|(name, value)| entry.remember(name, value.clone()));
 
         let system_prompt = match abridge(instructions.trim(), Loaded::instructions_limit(window)) {
             shown if shown.is_empty() => SYSTEM_PROMPT.into(),

@@ -5,7 +5,7 @@ use creel_models::{Counts, ModelError, Window};
 use creel_session::{Message, Part};
 use serde_json::{Map, Value, json};
 
-use crate::chat::{AgentError, Chat, Seat, remember};
+use crate::chat::{AgentError, Chat, Seat};
 use crate::load::{IMAGES_REFUSED, Loaded, REASONING_REFUSED};
 
 const OVERFLOW_RETRIES: u32 = 3;
@@ -98,7 +98,7 @@ impl Chat<'_> {
     pub(crate) async fn keep_mended(&self, mending: Mending) -> Result<(), AgentError> {
         if !mending.omitted.is_empty() {
             self.update_entry(|entry| {
-                mending.omitted.into_iter().for_each(|(name, value)| remember(entry, &name, value))
+                mending.omitted.into_iter().for_each(|(name, value)| entry.remember(&name, value))
             })
             .await?;
         }

@@ -5,7 +5,7 @@ use creel_context::{Moment, fit};
 use creel_models::{Delta, Finish, Request, Window};
 use creel_session::{Message, Role, tokens};
 
-use crate::chat::{AgentError, Chat, Seat, remember};
+use crate::chat::{AgentError, Chat, Seat};
 use crate::load::{Loaded, REASONING_REFUSED};
 use crate::mending::Mending;
 
@@ -52,7 +52,7 @@ impl Chat<'_> {
         }
         let (size, limit) = (tokens::estimate(&loaded.instructions), Loaded::instructions_limit(window));
         if size > limit && *loaded.own("instructionsCutTo") != limit {
-            self.update_entry(move |entry| remember(entry, "instructionsCutTo", limit.into())).await?;
+            self.update_entry(move |entry| entry.remember("instructionsCutTo", limit.into())).await?;
             let cause = format!(
                 "AGENTS.md is about {size} tokens, and the system prompt may take only {limit} of this model's {}",
                 window.tokens
@@ -67,7 +67,7 @@ impl Chat<'_> {
 
     pub(crate) fn thinking(&self, loaded: &Loaded) -> Thinking {
         let level = loaded.row.listing.thinking_level.as_deref().and_then(Thinking::parse);
-        level.unwrap_or(self.settings.agents.defaults.thinking_default)
+        self.thinking.or(level).unwrap_or(self.settings.agents.defaults.thinking_default)
     }
 
     async fn request(&self, seat: &Seat, loaded: Loaded, mending: &Mending) -> Result<Asked, AgentError> {

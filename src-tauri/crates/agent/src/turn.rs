@@ -2,10 +2,10 @@
 
 use creel_context::{Moment, Size};
 use creel_models::{ModelError, ModelInfo};
-use creel_session::{Message, StopReason};
+use creel_session::{Message, OWN_FIELD, StopReason};
 use serde_json::{Value, json};
 
-use crate::chat::{AgentError, Chat, OWN_FIELD, Pick, Seat, ToolStage, remember};
+use crate::chat::{AgentError, Chat, Pick, Seat, ToolStage, Trigger};
 use crate::request::Asked;
 use crate::tools::Call;
 
@@ -51,7 +51,19 @@ impl Chat<'_> {
             Err(AgentError::Cancelled) => (Outcome::Stopped, None),
             Err(error) => (Outcome::Failed(error), None),
         };
+        if !matches!(outcome, Outcome::Finished) {
+            // The outcome already tells of a store that fails.
+            _ = self.end_unanswered().await;
+        }
         Answered { outcome, reply, untidy }
+    }
+
+    async fn end_unanswered(&self) -> Result<(), AgentError> {
+        let now = self.clock.now();
+        match self.trigger {
+            Trigger::Message => self.update_entry(move |entry| entry.set("lastActivityAt", now)).await.map(drop),
+            _ => self.withdraw_prompt().await.map(drop),
+        }
     }
 
     /// Returns the size of the context at the end.
@@ -142,7 +154,8 @@ impl Chat<'_> {
     ) -> Result<(), AgentError> {
         let usage = asked.ok().and_then(|asked| asked.finish.usage).unwrap_or_default();
         let estimate = asked.ok().map(|asked| asked.estimate + reply.tokens());
-        let message = &mut reply.0;
+        let ends_run = reply.calls().next().is_none() && self.trigger != Trigger::Heartbeat;
+        let (message, now) = (&mut reply.0, self.clock.now());
         message["api"] = model.api.name().into();
         message["provider"] = json!(model.provider);
         message["model"] = json!(model.id);
@@ -163,7 +176,11 @@ impl Chat<'_> {
         let update = move |entry: &mut creel_session::Entry| {
             ratio
                 .into_iter()
-                .for_each(|ratio| remember(entry, "calibration", json!({"model": model.id, "ratio": ratio})));
+                .for_each(|ratio| entry.remember("calibration", json!({"model": model.id, "ratio": ratio})));
+            if ends_run {
+                // Even within the millisecond in which the chat was read, this comes after.
+                entry.set("lastActivityAt", now.max(entry.time("lastReadAt").map_or(0, |read| read + 1)));
+            }
             entry.set("modelProvider", model.provider);
             entry.set("model", model.id);
             entry.set("inputTokens", prompt);

@@ -1,6 +1,7 @@
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
+pub(crate) const MINUTE_MS: f64 = 60_000.0;
 const DAY_MS: f64 = 86_400_000.0;
 
 /// How long something is kept: `"30d"`, `"1h30m"`, a number of days, or `false` for ever.
@@ -15,12 +16,18 @@ impl Retention {
         Self::Millis(hours * 3_600_000)
     }
 
+    /// Text such as `1h30m`, in which every number has a unit.
+    pub fn millis_in(text: &str) -> Option<i64> {
+        millis(text, f64::NAN).filter(|millis| millis.is_finite()).map(|millis| millis as i64)
+    }
+
     pub fn is_over(self, age_ms: i64) -> bool {
         matches!(self, Self::Millis(limit) if age_ms > limit)
     }
 }
 
-fn millis(text: &str) -> Option<f64> {
+/// `bare` is the unit of a number that names none.
+pub(crate) fn millis(text: &str, bare: f64) -> Option<f64> {
     let mut rest = text.trim();
     let mut total = None;
     while !rest.is_empty() {
@@ -30,9 +37,10 @@ fn millis(text: &str) -> Option<f64> {
         let unit = match unit.trim().to_ascii_lowercase().as_str() {
             "ms" => 1.0,
             "s" => 1e3,
-            "m" => 6e4,
+            "m" => MINUTE_MS,
             "h" => 3.6e6,
-            "d" | "" => DAY_MS,
+            "d" => DAY_MS,
+            "" => bare,
             _ => return None,
         };
         total = Some(total.unwrap_or(0.0) + number.parse::<f64>().ok()? * unit);
@@ -54,7 +62,7 @@ impl<'de> Deserialize<'de> for Retention {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let found = match Value::deserialize(deserializer)? {
             Value::Bool(false) => return Ok(Self::ForEver),
-            Value::String(text) => millis(&text),
+            Value::String(text) => millis(&text, DAY_MS),
             other => other.as_f64().filter(|days| *days >= 0.0).map(|days| days * DAY_MS),
         };
         let expected = || serde::de::Error::custom(r#"expected a duration such as "30d" or "12h", or false"#);

@@ -35,6 +35,29 @@ impl Editor {
         parent.and_then(|parent| parent.get(name)).into_iter().for_each(|property| property.remove());
     }
 
+    /// Removes the value at `path`, and returns it.
+    pub fn take(&self, path: &[&str]) -> Option<Value> {
+        let (name, parents) = path.split_last()?;
+        let parent = parents.iter().try_fold(self.0.clone(), |object, name| object.object_value(name))?;
+        let value = parent.get(name)?.value()?.to_serde_value();
+        self.remove(path);
+        value
+    }
+
+    /// Removes the items of the list `name` whose `field` is `id`, and returns them.
+    pub fn take_items(&self, name: &str, field: &str, id: &str) -> Vec<Value> {
+        let items = self.0.array_value(name).map(|list| list.elements()).unwrap_or_default();
+        let is_wanted = |item: &Value| item[field].as_str().is_some_and(|found| found.eq_ignore_ascii_case(id));
+        items
+            .into_iter()
+            .filter_map(|item| item.to_serde_value().filter(is_wanted).inspect(|_| item.remove()))
+            .collect()
+    }
+
+    pub fn push(&self, name: &str, item: Value) {
+        self.0.array_value_or_set(name).append(input(item));
+    }
+
     /// Adds what is absent from `fields`, at any depth, and leaves what is there.
     pub fn fill(&self, fields: &serde_json::Map<String, Value>) {
         for (name, value) in fields {

@@ -1,5 +1,6 @@
 //! Typed settings under OpenClaw's key names, and editing that keeps comments.
 
+mod channels;
 mod compaction;
 mod duration;
 mod edit;
@@ -7,15 +8,20 @@ mod error;
 mod file;
 mod model;
 pub mod private;
+mod schedules;
 mod secrets;
+mod session;
 mod settings;
 mod size;
 
+pub use channels::Hooks;
 pub use compaction::{Compaction, CompactionMode, IdentifierPolicy, MemoryFlush, Pruning, PruningMode};
 pub use duration::Retention;
 pub use edit::Editor;
 pub use error::ConfigError;
 pub use file::{SettingsFile, Watch, expand, read_settings, read_text};
 pub use model::{ModelConfig, ModelEntry, Provider, Thinking};
+pub use schedules::Heartbeat;
 pub use secrets::{ApiKey, KeySource, Secrets};
-pub use settings::{AgentDefaults, Maintenance, MaintenanceMode, Obsolete, Settings, WorkspaceAccess};
+pub use session::{Maintenance, MaintenanceMode, Patience, WriteLock};
+pub use settings::{AgentDefaults, Obsolete, Settings, WorkspaceAccess};

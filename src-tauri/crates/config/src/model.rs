@@ -190,6 +190,8 @@ impl Settings {
             .flat_map(|provider| provider.api_key.iter().chain(provider.headers.values()));
         let keys = of_providers
             .chain(self.auth.profiles.values().flat_map(|profile| &profile.api_key))
+            .chain(self.channels.values().flat_map(|channel| &channel.reply_token))
+            .chain(&self.hooks.token)
             .chain(&self.gateway.auth.token);
         let named = keys.filter_map(|key| if let ApiKey::Variable(name) = key { Some(name.as_str()) } else { None });
         named.chain(BUILT_IN.map(|[.., variable]| variable)).chain(["CREEL_GATEWAY_TOKEN"]).collect()

@@ -2,13 +2,16 @@
 
 use std::collections::BTreeMap;
 
+use creel_session::Routing;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::channels::{Binding, Channel, Commands, Hooks};
 use crate::compaction::{Compaction, Pruning};
-use crate::duration::Retention;
 use crate::model::{Auth, ModelChoice, Provider, Thinking};
+use crate::schedules::{Cron, Heartbeat};
 use crate::secrets::ApiKey;
+use crate::session::Session;
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default)]
@@ -17,6 +20,10 @@ pub struct Settings {
     pub models: Models,
     pub auth: Auth,
     pub session: Session,
+    pub commands: Commands,
+    pub channels: BTreeMap<String, Channel>,
+    pub bindings: Vec<Binding>,
+    pub hooks: Hooks,
     pub cron: Cron,
     pub gateway: Gateway,
     pub plugins: Plugins,
@@ -45,6 +52,16 @@ impl Obsolete {
 }
 
 impl Settings {
+    pub fn routing(&self) -> Routing<'_> {
+        Routing {
+            main_key: self.session.main_key(),
+            dm_scope: self.session.dm_scope,
+            is_global: self.session.scope.as_deref() == Some("global"),
+            identity_links: &self.session.identity_links,
+            owners: &self.commands.owner_allow_from,
+        }
+    }
+
     pub fn obsolete_keys(&self) -> Vec<Obsolete> {
         let written = [&self.session.maintenance.rotate_bytes, &self.session.parent_fork_max_tokens];
         Obsolete::ALL.into_iter().zip(written).filter(|(_, value)| value.is_some()).map(|(key, _)| key).collect()
@@ -85,6 +102,7 @@ pub struct AgentDefaults {
     pub sandbox: Sandbox,
     pub compaction: Compaction,
     pub context_pruning: Pruning,
+    pub heartbeat: Heartbeat,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -92,6 +110,8 @@ pub struct AgentDefaults {
 pub struct Agent {
     id: String,
     default: bool,
+    pub name: Option<String>,
+    heartbeat: Option<Heartbeat>,
     pub model: Option<ModelChoice>,
     pub agent_dir: Option<String>,
     pub workspace: Option<String>,
@@ -113,6 +133,13 @@ impl Agents {
             .and_then(|agent| agent.sandbox.workspace_access)
             .or(self.defaults.sandbox.workspace_access)
             .unwrap_or_default()
+    }
+
+    /// The defaults alone make only the default agent's heart beat.
+    pub fn heartbeat(&self, id: &str) -> Heartbeat {
+        let own = self.get(id).and_then(|agent| agent.heartbeat.clone());
+        let own = own.or_else(|| self.default_id().eq_ignore_ascii_case(id).then(Heartbeat::default));
+        own.map(|own| own.or(&self.defaults.heartbeat)).unwrap_or_default()
     }
 
     /// The one marked as default, else `main`, else the first.
@@ -144,46 +171,6 @@ pub struct Models {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Session {
-    main_key: Option<String>,
-    /// Where OpenClaw keeps `sessions.json`, with `{agentId}` in it. Only imports read this.
-    pub store: Option<String>,
-    pub maintenance: Maintenance,
-    parent_fork_max_tokens: Option<Value>,
-}
-
-impl Session {
-    pub fn main_key(&self) -> &str {
-        self.main_key.as_deref().unwrap_or("main")
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub enum MaintenanceMode {
-    #[default]
-    Enforce,
-    Warn,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Maintenance {
-    pub mode: MaintenanceMode,
-    #[serde(alias = "pruneDays")]
-    pub prune_after: Option<Retention>,
-    pub max_entries: Option<usize>,
-    rotate_bytes: Option<Value>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Cron {
-    pub session_retention: Option<Retention>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default)]
 pub struct Gateway {
     pub port: Option<u16>,
@@ -203,4 +190,6 @@ pub struct Own {
     pub setup_done: bool,
     /// An OpenClaw state folder to keep mirroring.
     pub follow: Option<String>,
+    /// By id: the `entry` and `bindings` that the agent had.
+    pub deleted_agents: BTreeMap<String, Value>,
 }

@@ -4,6 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use creel_config::private;
+use creel_session::file_time;
 use creel_store::{Condition, RowFilter, Store, Stores};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -12,7 +13,7 @@ use crate::error::{DoctorError, Result, at};
 use crate::import::Doctor;
 use crate::source::file_name;
 use crate::source::layout::{entries, expand};
-use crate::upkeep::{file_time, staging_in};
+use crate::upkeep::staging_in;
 
 const LABEL_NAME: &str = "creel-backup.json";
 const USUAL_DIR: &str = "backups";
@@ -119,6 +120,8 @@ impl Doctor<'_> {
         let (dir, mut previous) = self.new_backup(&self.stores.state_dir().join(USUAL_DIR), "before-restore");
         for (agent, fresh, _staging) in staged {
             if let Ok(Some(store)) = self.stores.get(&agent) {
+                // What is set aside must stand alone. A store too damaged for that keeps its files.
+                _ = store.recall_archives();
                 previous.count(&store, store.path());
             }
             previous.save(&dir)?;

@@ -31,6 +31,8 @@ pub enum DoctorError {
     NoSession(String),
     #[error("{} is in use, and an export overwrites nothing. Choose a new or empty folder.", .0.display())]
     Exists(PathBuf),
+    #[error("{} is not a whole sessions.json, so nothing was cleaned. Name that file; `creel import --from` reads a damaged one.", .0.display())]
+    NoIndex(PathBuf),
     #[error("{} is not a Creel backup. Choose the folder that has creel-backup.json in it.", .0.display())]
     NoBackup(PathBuf),
     #[error("{} is damaged, so nothing was restored. Choose another backup.", .0.display())]

@@ -1,6 +1,7 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
 use crate::migration::RestoreReport;
@@ -30,6 +31,7 @@ pub(crate) const ISSUE_CODES: [&str; 18] = [
     "transcript_unlisted",
 ];
 
+#[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(optional_fields)]
@@ -39,9 +41,7 @@ pub struct Issue {
     pub message: String,
     pub file: String,
     /// In a database, the event's place in its transcript, from 1.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<u32>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub session_key: Option<String>,
 }
 
@@ -85,6 +85,7 @@ impl Issue {
 }
 
 /// One agent's part of a report. `imported…` counts only what this run added.
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(optional_fields)]
@@ -108,11 +109,8 @@ pub struct TargetReport {
     pub unreferenced_jsonl_files: Vec<String>,
     pub archived_transcript_files: Vec<String>,
     pub archived_unreferenced_jsonl_files: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub restore: Option<RestoreReport>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub compact: Option<Vacuumed>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub salvage: Option<Salvage>,
 }
 
@@ -141,6 +139,7 @@ pub struct MigrationRun {
     pub manifest_path: String,
 }
 
+#[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(optional_fields)]
@@ -148,9 +147,7 @@ pub struct Report {
     pub mode: String,
     pub targets: Vec<TargetReport>,
     pub totals: Totals,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub migration_run: Option<MigrationRun>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub issue_report_path: Option<String>,
 }
 

@@ -139,13 +139,15 @@ fn groups(written: &Value, resets_daily: bool) -> Vec<SettingsGroup> {
         .into();
     }
 
+    let mut routing = pick(written, &["bindings"]);
+    (routing["session"], routing["commands"]) = (session.take(), pick(&written["commands"], &["ownerAllowFrom"]));
     use SettingsGroupId::*;
     let destroys = "These limits allow old chats to be destroyed for good.";
     let shares = "Everyone who writes to the agent would share one chat, and could learn what the others said.";
     let all = [
         (Providers, "Model providers", None, json!({"models": {"providers": providers.collect::<Value>()}})),
         (Agents, "Agents and their models", None, json!({"agents": {"defaults": defaults, "entries": entries}})),
-        (Session, "Session settings", None, json!({"session": session})),
+        (Session, "Session settings", None, routing),
         (DiskBudget, "Disk budget", Some(destroys), json!({"session": {"maintenance": budget}})),
         (SharedDirectMessages, "Shared direct messages", Some(shares), json!({"session": sharing})),
     ];

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use creel_session::{AgentId, iso_time};
+use creel_session::{AgentId, file_time};
 use creel_store::{Condition, Salvaged, Sizes, Store};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -47,11 +47,6 @@ pub struct Vacuumed {
     pub before: Sizes,
     pub after: Sizes,
     pub reclaimed_bytes: u64,
-}
-
-/// A time that can stand in a file name on any system.
-pub(crate) fn file_time(millis: i64) -> String {
-    iso_time(millis).replace(':', "-")
 }
 
 /// A folder to build something in before it is renamed into `parent`. What a killed run left

@@ -1,97 +1,109 @@
 //! Slash commands. The gateway answers them itself, so they work from every client and with no model.
 
 use creel_agent::Chat;
-use creel_config::{Settings, Thinking};
+use creel_config::Settings;
 use creel_context::Budget;
 use creel_models::Window;
-use creel_session::Entry;
 use creel_session::text::grouped;
 use creel_store::Row;
-use serde_json::Value;
 
-use crate::error::{ApiError, Result};
+use crate::chat_settings::{apply, entry_fields};
+use crate::error::Result;
 use crate::gateway::Gateway;
 use crate::protocol::{PatchParams, SessionRow};
 use crate::rows::RowViews;
 
 /// Name, arguments and purpose.
-pub(crate) const COMMANDS: [[&str; 3]; 5] = [
+pub(crate) const COMMANDS: [[&str; 3]; 10] = [
     ["status", "", "Show the model and how full the context is"],
     ["compact", "[instructions]", "Replace the context with a summary"],
+    ["new", "[message]", "Start a new session; this one stays among the earlier ones"],
+    ["reset", "[message]", "The same as /new"],
     ["model", "[provider/model | default]", "Show or change this chat's model"],
     ["think", "[off | minimal | low | medium | high | xhigh]", "Show or change how much the model reasons"],
     ["verbose", "[on | off]", "Announce automatic compactions"],
+    ["reasoning", "[off | on | stream]", "Hide the model's reasoning, or send it to the channel too"],
+    ["elevated", "[off | ask | full]", "Take the shell away, or run commands without asking"],
+    ["send", "[allow | deny]", "Whether replies go out to the channel"],
 ];
 
-pub(crate) struct Command {
-    name: &'static str,
-    argument: String,
+/// Which commands a sender may give.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Rights {
+    All,
+    /// Those that touch only a session of their own.
+    OwnChat,
+    None,
+}
+
+pub(crate) enum Command {
+    Named(&'static str, String),
+    /// The reset that it asked for has been made.
+    Renewed,
+    Refused,
+}
+
+/// The name and the argument. Telegram adds the bot's name after an `@`.
+fn split(message: &str) -> Option<(&'static str, &str)> {
+    let rest = message.trim().strip_prefix('/')?;
+    let (word, argument) = rest.split_once(|c: char| c.is_whitespace() || c == ':').unwrap_or((rest, ""));
+    let word = word.split('@').next().unwrap_or(word);
+    COMMANDS.into_iter().find(|[name, ..]| word.eq_ignore_ascii_case(name)).map(|[name, ..]| (name, argument.trim()))
+}
+
+/// If the message asks for a reset: the reason, and the rest of the message.
+pub(crate) fn reset_trigger<'a>(message: &'a str, more: &[String]) -> Option<(&'static str, &'a str)> {
+    let after = |trigger: &str| {
+        let (start, rest) = message.trim().split_at_checked(trigger.len()).filter(|_| !trigger.is_empty())?;
+        let ends_word = rest.chars().next().is_none_or(char::is_whitespace);
+        (ends_word && start.to_lowercase() == trigger.to_lowercase()).then(|| ("reset", rest.trim()))
+    };
+    split(message)
+        .filter(|(name, _)| matches!(*name, "new" | "reset"))
+        .or_else(|| more.iter().find_map(|trigger| after(trigger.trim())))
 }
 
 impl Command {
     /// Any other text that starts with a slash, such as a path, is a message.
-    pub fn parse(message: &str) -> Option<Self> {
-        let rest = message.trim().strip_prefix('/')?;
-        let (word, argument) = rest.split_once(|c: char| c.is_whitespace() || c == ':').unwrap_or((rest, ""));
-        let [name, ..] = COMMANDS.into_iter().find(|[name, ..]| word.eq_ignore_ascii_case(name))?;
-        Some(Self { name, argument: argument.trim().into() })
+    pub fn parse(message: &str, rights: Rights) -> Option<Self> {
+        let (name, argument) = split(message)?;
+        let is_allowed = rights == Rights::All || (rights == Rights::OwnChat && matches!(name, "status" | "compact"));
+        Some(if is_allowed { Self::Named(name, argument.into()) } else { Self::Refused })
     }
 
     /// Returns the reply.
     pub async fn run(self, gateway: &Gateway, chat: &Chat<'_>, row: Row) -> Result<String> {
-        let view = RowViews::new(gateway).view(row);
-        let (argument, mut patch) =
-            (Some(self.argument).filter(|argument| !argument.is_empty()), PatchParams::default());
-        match self.name {
+        let (name, argument) = match self {
+            Self::Named(name, argument) => (name, Some(argument).filter(|argument| !argument.is_empty())),
+            Self::Renewed => return Ok("Started a new session. The last one is kept.".into()),
+            Self::Refused => return Ok("Only the owner can use that command here.".into()),
+        };
+        let (view, mut patch) = (RowViews::new(gateway).view(row), PatchParams::default());
+        match name {
             "status" => return Ok(status(&view, chat.settings)),
             "compact" => return compact(chat, &view, argument.as_deref()).await,
             "model" if argument.is_none() => return Ok(models(&view, chat.settings)),
             "model" => patch.model = argument,
             "think" => patch.thinking_level = argument,
+            "reasoning" => patch.reasoning_level = argument,
+            "elevated" => patch.elevated_level = argument,
+            "send" => patch.send_policy = argument,
             _ => patch.verbose_level = argument,
         }
-        let fields = match entry_fields(&patch, chat.settings) {
+        let fields = match entry_fields(&patch, chat.settings, gateway.clock.now()) {
             Ok(fields) => fields,
             Err(refusal) => return Ok(refusal.message),
         };
         let view = RowViews::new(gateway).view(chat.update_entry(|entry| apply(entry, fields)).await?);
-        Ok(match self.name {
+        let set = |level: Option<String>| level.unwrap_or("at its default".into());
+        Ok(match name {
             "model" => format!("This chat now uses {}.", model_name(&view)),
             "think" => format!("Thinking is {}.", view.thinking_level),
+            "reasoning" => format!("Reasoning is {}.", set(view.reasoning_level)),
+            "elevated" => format!("Elevated is {}.", set(view.elevated_level)),
+            "send" => format!("The send policy is {}.", set(view.send_policy)),
             _ => format!("Verbose is {}.", view.verbose_level),
         })
-    }
-}
-
-pub(crate) type EntryFields = Vec<(&'static str, Value)>;
-
-/// Checks a change to a chat's own settings. `default` takes one back to the agent's.
-pub(crate) fn entry_fields(patch: &PatchParams, settings: &Settings) -> Result<EntryFields> {
-    let own = |value: &str| Some(value.trim().to_owned()).filter(|value| !value.eq_ignore_ascii_case("default"));
-    let mut fields = Vec::new();
-    if let Some(name) = &patch.model {
-        let model = own(name).map(|name| settings.model_named(&name)).transpose().map_err(ApiError::invalid)?;
-        let (provider, id) = model.map(|model| (model.provider, model.id)).unzip();
-        fields.extend([("providerOverride", provider.into()), ("modelOverride", id.into())]);
-    }
-    if let Some(level) = &patch.thinking_level {
-        let unknown = || ApiError::invalid(format!("The thinking level is one of: {}.", Thinking::NAMES.join(", ")));
-        let level = own(level).map(|level| Thinking::parse(&level).ok_or_else(unknown)).transpose()?;
-        fields.push(("thinkingLevel", level.map(Thinking::name).into()));
-    }
-    if let Some(level) = &patch.verbose_level {
-        let level = own(&level.to_lowercase());
-        if level.as_deref().is_some_and(|level| !matches!(level, "on" | "off" | "full")) {
-            return Err(ApiError::invalid("Verbose is either on or off."));
-        }
-        fields.push(("verboseLevel", level.into()));
-    }
-    Ok(fields)
-}
-
-pub(crate) fn apply(entry: &mut Entry, fields: EntryFields) {
-    for (name, value) in fields {
-        if value.is_null() { drop(entry.0.shift_remove(name)) } else { entry.set(name, value) }
     }
 }
 

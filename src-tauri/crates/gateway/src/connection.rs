@@ -72,8 +72,8 @@ async fn find_owner(state_dir: &Path) -> Result<Owner> {
 }
 
 async fn take_over(state_dir: &Path) -> Arc<Gateway> {
-    let gateway = Gateway::new(state_dir, Clock::system());
-    if let Err(error) = gateway.blocking(Gateway::admit_leftovers).await {
+    let gateway = Gateway::new(state_dir, crate::clock());
+    if let Err(error) = gateway.blocking(|gateway| gateway.admit_leftovers().and(gateway.tidy_job_runs(true))).await {
         tracing::warn!("{error}");
     }
     gateway
@@ -88,12 +88,17 @@ impl Connection {
         Ok(Self(Door::Attached(Client::connect(address).await?).into()))
     }
 
+    /// Reads the files, whether or not a gateway is running.
+    pub fn local(state_dir: &Path) -> Self {
+        Self::own(Gateway::new(state_dir, crate::clock()), Held::default())
+    }
+
     /// For one command: uses the running gateway if there is one, and the files if not.
     pub async fn open(state_dir: &Path, writes: bool) -> Result<Self> {
         if !writes {
             return match Address::of_owner(state_dir) {
                 Some(address) => Self::attach(&address).await,
-                None => Ok(Self::own(Gateway::new(state_dir, Clock::system()), Held::default())),
+                None => Ok(Self::local(state_dir)),
             };
         }
         match find_owner(state_dir).await? {
@@ -152,6 +157,7 @@ impl Connection {
         tracing::info!("gateway listening on {url}, state in {}", state_dir.display());
         ownership.publish(&Address { pid: std::process::id(), port, token: token.clone() })?;
         tokio::spawn(gateway.closing.clone().run_until_cancelled_owned(crate::follow::follow(gateway.clone())));
+        tokio::spawn(gateway.closing.clone().run_until_cancelled_owned(crate::schedule::serve(gateway.clone())));
         let stopped = CancellationToken::new();
         tokio::spawn(socket::serve(listener, gateway.clone(), token, stopped.clone()));
         Ok(Self::own(gateway, Held { _server: Some(stopped.drop_guard()), _watch: watch, _ownership: Some(ownership) }))

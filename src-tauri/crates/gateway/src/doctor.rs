@@ -32,6 +32,7 @@ impl Gateway {
         let gateway = self.clone();
         self.doctor(move |doctor: &Doctor| {
             let result = job(doctor);
+            gateway.scheduler.changed.notify_one();
             gateway.emit(GatewayEvent::list_again("import", gateway.clock.now()));
             result
         })

@@ -4,7 +4,8 @@ use std::path::Path;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
-use creel_config::SettingsFile;
+use creel_agent::AgentError;
+use creel_config::{Patience, SettingsFile};
 use creel_session::{AgentId, Clock, SessionKey};
 use creel_store::{Row, Store, Stores};
 use tokio::sync::broadcast;
@@ -12,11 +13,13 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use crate::approvals::Approvals;
-use crate::error::Result;
-use crate::lanes::Lanes;
+use crate::error::{ApiError, Result};
+use crate::lanes::{Lanes, Ticket};
+use crate::maintenance::Maintenance;
 use crate::models::Models;
 use crate::protocol::{Following, GatewayEvent, SessionsChanged};
 use crate::rows::RowViews;
+use crate::schedule::Scheduler;
 
 /// A listener that falls this far behind misses events, and slows nobody.
 pub(crate) const EVENT_BACKLOG: usize = 1024;
@@ -27,6 +30,8 @@ pub struct Gateway {
     pub(crate) models: Models,
     pub(crate) lanes: Lanes,
     pub(crate) approvals: Approvals,
+    pub(crate) scheduler: Scheduler,
+    pub(crate) maintenance: Maintenance,
     pub(crate) clock: Clock,
     pub(crate) events: broadcast::Sender<Arc<GatewayEvent>>,
     /// Held by the doctor's job that is running.
@@ -45,7 +50,9 @@ pub struct Gateway {
 impl Gateway {
     pub(crate) fn new(state_dir: &Path, clock: Clock) -> Arc<Self> {
         let closing = CancellationToken::new();
-        Arc::new(Self {
+        let gateway = Arc::new(Self {
+            scheduler: Scheduler::default(),
+            maintenance: Maintenance::default(),
             stores: Stores::new(state_dir),
             settings: SettingsFile::open(state_dir).into(),
             models: Models::default(),
@@ -60,7 +67,9 @@ impl Gateway {
             tasks: TaskTracker::new(),
             closing,
             url: OnceLock::new(),
-        })
+        });
+        gateway.stores.set_patience(gateway.patience());
+        gateway
     }
 
     /// Stops runs and imports, and returns once what they had is stored.
@@ -88,6 +97,57 @@ impl Gateway {
         Ok(id.map_or_else(|| Ok(self.default_agent()), AgentId::parse)?)
     }
 
+    /// Those in the settings or with a store, in order.
+    pub(crate) fn agents(&self) -> Vec<AgentId> {
+        let settings = self.settings.current();
+        let named = settings.agents.all().map(|(id, _)| AgentId::from_folder(id)).chain([self.default_agent()]);
+        let all: std::collections::BTreeSet<_> = named.chain(self.stores.agents()).collect();
+        all.into_iter().filter(|agent| !self.is_deleted(agent)).collect()
+    }
+
+    pub(crate) fn is_deleted(&self, agent: &AgentId) -> bool {
+        let (settings, id) = (self.settings.current(), agent.as_str());
+        settings.creel.deleted_agents.contains_key(id)
+            && settings.agents.get(id).is_none()
+            && settings.agents.default_id() != id
+    }
+
+    pub(crate) fn check_not_deleted(&self, agent: &AgentId) -> Result<()> {
+        let refusal = || {
+            ApiError::invalid(format!("The agent {agent} was deleted. `creel agents restore {agent}` brings it back."))
+        };
+        (!self.is_deleted(agent)).then_some(()).ok_or_else(refusal)
+    }
+
+    /// As `agent_or_default`, where a mistyped id must not make a new agent.
+    pub(crate) fn known_agent(&self, id: Option<&str>) -> Result<AgentId> {
+        let agent = self.agent_or_default(id)?;
+        self.check_not_deleted(&agent)?;
+        let unknown = || ApiError::invalid(format!("There is no agent {agent}. `creel agents` lists them."));
+        (id.is_none() || self.agents().contains(&agent)).then(|| agent.clone()).ok_or_else(unknown)
+    }
+
+    pub(crate) fn store_for_writing(&self, agent: &AgentId) -> Result<Arc<Store>> {
+        self.check_not_deleted(agent)?;
+        Ok(self.stores.get_or_create(agent)?)
+    }
+
+    pub(crate) fn patience(&self) -> Patience {
+        self.settings.current().session.write_lock.patience()
+    }
+
+    /// Waits for a chat's runs to end, and keeps new ones waiting for as long as the ticket is kept.
+    pub(crate) async fn claim(&self, key: &SessionKey) -> Result<Ticket> {
+        let (mut ticket, patience) = (self.lanes.join_anew(key)?, self.patience());
+        let busy = |_| {
+            ApiError::unavailable(format!(
+                "Session busy: {key} is still running. Nothing was changed. Wait, or press Stop."
+            ))
+        };
+        tokio::time::timeout(patience.acquire, ticket.turn(patience.stale)).await.map_err(busy)?;
+        Ok(ticket)
+    }
+
     pub(crate) fn key(&self, key: &str) -> Result<SessionKey> {
         let key = if key == "main" { self.settings.current().session.main_key().to_owned() } else { key.into() };
         Ok(SessionKey::parse(&key, &self.default_agent())?)
@@ -106,6 +166,10 @@ impl Gateway {
         Ok(store.read(|reader| reader.row(key))?)
     }
 
+    pub(crate) fn existing_row(&self, key: &SessionKey) -> Result<Row> {
+        Ok(self.row(key)?.ok_or_else(|| AgentError::NoSession(key.clone()))?)
+    }
+
     /// The working directory that a new transcript's header names.
     pub(crate) fn workspace(&self, key: &SessionKey) -> String {
         creel_agent::Workspace::of(key, &self.settings.current(), self.stores.state_dir()).root().display().to_string()
@@ -118,13 +182,25 @@ impl Gateway {
     pub(crate) fn row_changed(&self, reason: &str, row: &Row) {
         let session = RowViews::new(self).view(row.clone());
         let (reason, ts, session_key) = (reason.into(), self.clock.now(), Some(session.key.clone()));
-        self.emit(GatewayEvent::SessionsChanged(SessionsChanged { reason, ts, session_key, session: Some(session) }));
+        self.emit(GatewayEvent::SessionsChanged(SessionsChanged {
+            reason,
+            ts,
+            session_key,
+            session: Some(session.into()),
+        }));
+    }
+
+    pub(crate) fn row_gone(&self, key: &SessionKey) {
+        let (reason, ts, session_key) = ("delete".into(), self.clock.now(), Some(key.to_string()));
+        self.emit(GatewayEvent::SessionsChanged(SessionsChanged { reason, ts, session_key, session: None }));
     }
 
     /// Every meter may have moved with the model.
     pub(crate) fn settings_changed(&self) {
         self.models.forget_windows();
+        self.stores.set_patience(self.patience());
         self.follow_due.notify_one();
+        self.scheduler.changed.notify_one();
         self.emit(GatewayEvent::SettingsChanged(Default::default()));
         self.emit(GatewayEvent::list_again("settings", self.clock.now()));
     }

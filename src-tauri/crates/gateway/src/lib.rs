@@ -1,21 +1,29 @@
 //! The method table and its events. The window, the socket and the CLI are thin doors to it.
 
 mod approvals;
+mod chat_settings;
 mod commands;
 mod connection;
 mod doctor;
 mod error;
 mod follow;
+mod forks;
 mod gateway;
 mod handlers;
 mod lanes;
+mod maintenance;
 mod models;
+mod outbound;
 mod ownership;
 pub mod protocol;
 mod rows;
 mod runs;
+mod schedule;
 mod socket;
+mod subagents;
+mod submit;
 mod table;
+mod wake;
 
 use std::path::PathBuf;
 
@@ -37,6 +45,18 @@ pub fn state_dir(flag: Option<PathBuf>) -> Result<PathBuf, ApiError> {
         return Err(ApiError::invalid(format!("{} is a file. The state directory must be a folder.", dir.display())));
     }
     std::path::absolute(dir).map_err(|_| ApiError::invalid("The state directory's path is empty. Name a folder."))
+}
+
+/// The system's, unless `CREEL_CLOCK_FILE` names a file that holds the time in epoch milliseconds.
+fn clock() -> creel_session::Clock {
+    let system = creel_session::Clock::system();
+    let Some(path) = std::env::var_os("CREEL_CLOCK_FILE") else { return system };
+    let read = move || {
+        std::fs::read_to_string(&path).ok().and_then(|text| text.trim().parse().ok()).unwrap_or_else(|| system.now())
+    };
+    let mut clock = creel_session::Clock::new(read, jiff::tz::TimeZone::system);
+    clock.steady_for = std::time::Duration::from_millis(20);
+    clock
 }
 
 pub fn log_to_stderr() {

@@ -81,7 +81,7 @@ impl Gateway {
         Ok(config.map_err(|missing| self.settings.problem().unwrap_or(missing))?)
     }
 
-    async fn reveal(self: &Arc<Self>, key: &ApiKey) -> Result<String> {
+    pub(crate) async fn reveal(self: &Arc<Self>, key: &ApiKey) -> Result<String> {
         if !matches!(key, ApiKey::Keychain(_)) {
             return Ok(self.models.secrets.reveal(key)?.0);
         }

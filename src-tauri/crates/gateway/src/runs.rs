@@ -6,8 +6,11 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use creel_agent::{AgentError, Chat, CompactionResult, CompactionStage, Host, Outcome, Pick, ToolStage, Workspace};
-use creel_config::Settings;
+use creel_agent::{
+    AgentError, Chat, CompactionResult, CompactionStage, Host, Outcome, Pick, Sender, Spawn, ToolStage, Trigger,
+    Workspace,
+};
+use creel_config::{Settings, Thinking};
 use creel_context::Legacy;
 use creel_models::{Model, ModelInfo};
 use creel_store::{Row, Store};
@@ -18,7 +21,8 @@ use tokio::sync::Notify;
 use crate::commands::{Command, window_of};
 use crate::error::{ApiError, Cause, Result};
 use crate::gateway::Gateway;
-use crate::lanes::Ticket;
+use crate::lanes::{Ended, Ticket};
+use crate::outbound::Outlet;
 use crate::protocol::*;
 use crate::rows::RowViews;
 
@@ -32,12 +36,24 @@ struct Sent {
     draft: (u32, usize, usize),
 }
 
+/// How one run differs from a message of the owner's.
+#[derive(Clone, Default)]
+pub(crate) struct Manner {
+    pub trigger: Trigger,
+    pub sender: Sender,
+    pub model: Option<String>,
+    pub thinking: Option<Thinking>,
+    /// Where a later reply goes, such as one that a subagent leads to.
+    pub reply_to: Option<Outlet>,
+}
+
 pub(crate) struct Running {
     gateway: Arc<Gateway>,
     store: Arc<Store>,
     /// As they were when the run began.
     settings: Arc<Settings>,
     ticket: Ticket,
+    manner: Manner,
     /// The chat's row as it was last stored.
     row: Mutex<Row>,
     sent: Mutex<Sent>,
@@ -45,9 +61,9 @@ pub(crate) struct Running {
 }
 
 impl Running {
-    pub fn new(gateway: Arc<Gateway>, store: Arc<Store>, ticket: Ticket, row: Row) -> Self {
+    pub fn new(gateway: Arc<Gateway>, store: Arc<Store>, ticket: Ticket, row: Row, manner: Manner) -> Self {
         let settings = gateway.settings.current();
-        Self { gateway, store, settings, ticket, row: row.into(), sent: Mutex::default(), grew: Notify::new() }
+        Self { gateway, store, settings, ticket, manner, row: row.into(), sent: Mutex::default(), grew: Notify::new() }
     }
 
     fn chat(&self) -> Chat<'_> {
@@ -56,9 +72,12 @@ impl Running {
             store: self.store.clone(),
             key,
             run_id: &run.id,
+            trigger: self.manner.trigger,
+            thinking: self.manner.thinking,
             settings: &self.settings,
             engine: &Legacy,
-            workspace: Workspace::of(key, &self.settings, self.gateway.stores.state_dir()),
+            workspace: Workspace::of(key, &self.settings, self.gateway.stores.state_dir())
+                .for_run(self.manner.sender, self.row.lock().listing.elevated_level.as_deref()),
             clock: &self.gateway.clock,
             cancel: &run.cancel,
             draft: &run.draft,
@@ -83,6 +102,23 @@ impl Running {
         self.leave("run");
     }
 
+    pub async fn answer_unasked(self) {
+        let chat = self.chat();
+        match chat.prompt_unasked().await {
+            Ok(true) => return self.answer().await,
+            Ok(false) => {}
+            Err(error) => self.end(ChatState::Error, None, Some(error.into())),
+        }
+        self.leave("run");
+    }
+
+    pub async fn move_leaf(self, leaf: Option<u32>, summarize: bool) -> Result<()> {
+        let (chat, row) = (self.chat(), self.row.lock().clone());
+        let moved = chat.move_leaf(&row, leaf, summarize).await;
+        self.leave("rewind");
+        Ok(moved.map(drop)?)
+    }
+
     pub async fn command(self, command: Command) {
         let (chat, row) = (self.chat(), self.row.lock().clone());
         let reply = async { Ok::<_, ApiError>(chat.say(&command.run(&self.gateway, &chat, row).await?).await?) };
@@ -98,14 +134,18 @@ impl Running {
 
     pub async fn compact(self, keep_recent: bool, instructions: Option<&str>) -> Result<Option<CompactionResult>> {
         let window = window_of(&RowViews::new(&self.gateway).view(self.row.lock().clone()));
-        let compacted = self.chat().compact(keep_recent, instructions, window).await;
+        let chat = self.chat();
+        let compacted = chat.compact(keep_recent, instructions, window).await;
         self.leave("compact");
         Ok(compacted?)
     }
 
     fn leave(self, reason: &str) {
         drop(self.ticket);
-        self.gateway.row_changed(reason, &self.row.into_inner());
+        // The chat may have been renamed or read meanwhile.
+        let row = self.row.into_inner();
+        self.gateway.row(&row.key).unwrap_or(Some(row)).iter().for_each(|row| self.gateway.row_changed(reason, row));
+        self.gateway.wrote(self.store.agent());
     }
 
     async fn send_deltas<Never>(&self) -> Never {
@@ -122,6 +162,8 @@ impl Running {
         if let Some(error) = &error_message {
             tracing::warn!(key = %self.ticket.key, "turn failed: {error}");
         }
+        let row = self.row.lock().clone();
+        self.ticket.run.end(Ended { state, reply: message.clone(), error: error_message.clone(), row });
         self.gateway.emit(GatewayEvent::Chat(ChatEvent { stop_reason, error_message, ..self.event(state, message) }));
     }
 
@@ -131,7 +173,12 @@ impl Running {
         sent.events
     }
 
-    fn event(&self, state: ChatState, message: Option<Value>) -> ChatEvent {
+    fn event(&self, state: ChatState, mut message: Option<Value>) -> ChatEvent {
+        if let Some(blocks) = message.as_mut().and_then(|message| message["content"].as_array_mut())
+            && self.row.lock().listing.reasoning_level.as_deref() == Some("off")
+        {
+            blocks.retain(|block| block["type"] != "thinking");
+        }
         ChatEvent { seq: self.next_seq(), message, ..chat_event(&self.ticket, state) }
     }
 }
@@ -155,7 +202,10 @@ pub(crate) fn chat_event(ticket: &Ticket, state: ChatState) -> ChatEvent {
 impl Host for Running {
     async fn model(&self, pick: Pick<'_>) -> Option<std::result::Result<Box<dyn Model>, String>> {
         let agent = self.ticket.key.agent();
-        let own = self.gateway.model_config(agent, &self.row.lock().listing);
+        let own = match &self.manner.model {
+            Some(name) => self.settings.model_named(name).map_err(ApiError::from),
+            None => self.gateway.model_config(agent, &self.row.lock().listing),
+        };
         let config = match pick {
             Pick::Named(name) => self.settings.model_named(name).map_err(ApiError::from),
             Pick::InChain(0) => own,
@@ -175,13 +225,22 @@ impl Host for Running {
     }
 
     async fn approve(&self, command: &str, cwd: &Path) -> bool {
+        if self.row.lock().listing.elevated_level.as_deref() == Some("full") {
+            return true;
+        }
         let (session_key, run_id) = (self.ticket.key.to_string(), self.ticket.run.id.clone());
         self.gateway
             .ask_owner(ApprovalRequest { command: command.into(), cwd: cwd.display().to_string(), session_key, run_id })
             .await
     }
 
+    async fn spawn(&self, request: Spawn<'_>) -> std::result::Result<String, String> {
+        let chat = self.chat();
+        self.gateway.spawn_subagent(&chat, &self.manner, request).await.map_err(|error| error.message)
+    }
+
     fn draft_grew(&self) {
+        self.ticket.run.shows_life();
         self.grew.notify_one();
     }
 
@@ -199,6 +258,7 @@ impl Host for Running {
     }
 
     fn stored(&self, row: &Row) {
+        self.ticket.run.shows_life();
         *self.row.lock() = row.clone();
         self.gateway.row_changed("message", row);
     }
@@ -229,6 +289,7 @@ impl Host for Running {
             completed: None,
             error_message: None,
         };
+        self.ticket.run.shows_life();
         self.ticket.run.compacting.store(!matches!(stage, CompactionStage::Ended(_)), Ordering::Relaxed);
         match stage {
             CompactionStage::Started => {}

@@ -11,9 +11,7 @@ use ts_rs::{Config, TS, TypeVisitor};
 
 use crate::error::{ApiError, Result};
 use crate::gateway::Gateway;
-use crate::handlers::{
-    chat, cleanup, fields, history, import, migration, providers, search, sessions, settings, status, upkeep,
-};
+use crate::handlers::*;
 use crate::protocol as p;
 
 pub trait Method {
@@ -76,15 +74,40 @@ macro_rules! methods {
 methods! {
     Health              "health"                READ  (p::Empty) -> p::Health = status::health;
     Status              "status"                READ  (p::Empty) -> p::Status = status::status;
-    AgentsList          "agents.list"           READ  (p::Empty) -> p::AgentList = status::agents;
-    SessionsList        "sessions.list"         READ  (p::ListParams) -> p::SessionList = sessions::list;
+    AgentsList          "agents.list"           READ  (p::Empty) -> p::AgentList = agents::list;
+    AgentsCreate        "agents.create"         WRITE (p::CreateAgentParams) -> p::AgentInfo = agents::create;
+    AgentsDelete        "agents.delete"         WRITE (p::AgentParams) -> p::AgentDeleted = agents::delete;
+    AgentsRestore       "agents.restore"        WRITE (p::AgentParams) -> p::AgentInfo = agents::restore;
+    SessionsList        "sessions.list"         READ  (p::ListParams) -> p::SessionList = list::list;
     SessionsSubscribe   "sessions.subscribe"    READ  (p::Empty) -> p::Subscribed = sessions::subscribe;
     SessionsDescribe    "sessions.describe"     READ  (p::KeyParams) -> p::Described = sessions::describe;
-    SessionsCreate      "sessions.create"       WRITE (p::CreateParams) -> p::Created = sessions::create;
-    SessionsPatch       "sessions.patch"        WRITE (p::PatchParams) -> p::Described = sessions::patch;
+    SessionsCreate      "sessions.create"       WRITE (p::CreateParams) -> p::Created = life::create;
+    SessionsPatch       "sessions.patch"        WRITE (p::PatchParams) -> p::Patched = sessions::patch;
     SessionsSearch      "sessions.search"       READ  (p::SearchParams) -> p::SearchResults = search::search;
     SessionsCompact     "sessions.compact"      WRITE (p::CompactParams) -> p::Compacted = chat::compact;
-    SessionsCleanup     "sessions.cleanup"      READ  (p::CleanupParams) -> p::Cleanup = cleanup::preview;
+    SessionsReset       "sessions.reset"        WRITE (p::ResetParams) -> p::Created = life::reset;
+    SessionsEarlier     "sessions.earlier"      READ  (p::KeyParams) -> p::EarlierSessions = life::earlier;
+    SessionsResume      "sessions.resume"       WRITE (p::ResumeParams) -> p::Created = life::resume;
+    SessionsFork        "sessions.fork"         WRITE (p::ForkParams) -> p::Forked = branches::fork;
+    SessionsRewind      "sessions.rewind"       WRITE (p::RewindParams) -> p::Rewound = branches::rewind;
+    BranchesList        "sessions.branches.list" READ (p::SessionKeyParams) -> p::Branches = branches::list;
+    BranchesSwitch      "sessions.branches.switch" WRITE (p::SwitchParams) -> p::Rewound = branches::switch;
+    SessionsDelete      "sessions.delete"       WRITE (p::DeleteParams) -> p::Deleted = removal::delete;
+    SessionsRemoved     "sessions.removed"      READ  (p::RemovedParams) -> p::RemovedList = removal::removed;
+    SessionsRestore     "sessions.restore"      WRITE (p::UndeleteParams) -> p::Undeleted = removal::restore;
+    SessionsDestroy     "sessions.destroy"      WRITE (p::DestroyParams) -> p::Destroyed = destroy::destroy;
+    SessionsCleanup     "sessions.cleanup"      WRITE (p::CleanupParams) -> p::Cleanup = cleanup::run;
+    StorageUsage        "storage.usage"         READ  (p::UsageParams) -> p::DiskUsage = usage::usage;
+    ChatInbound         "chat.inbound"          WRITE (p::InboundParams) -> p::Reply = inbound::receive;
+    Wake                "wake"                  WRITE (p::WakeParams) -> p::Woken = inbound::wake;
+    CronList            "cron.list"             READ  (p::Empty) -> p::JobList = cron::list;
+    CronStatus          "cron.status"           READ  (p::Empty) -> p::SchedulerStatus = cron::status;
+    CronPreview         "cron.preview"          READ  (p::SchedulePreviewParams) -> p::SchedulePreview = cron::preview;
+    CronAdd             "cron.add"              WRITE (p::JobFields) -> p::Job = cron::add;
+    CronUpdate          "cron.update"           WRITE (p::UpdateJobParams) -> p::Job = cron::update;
+    CronRemove          "cron.remove"           WRITE (p::JobIdParams) -> p::JobRemoved = cron::remove;
+    CronRun             "cron.run"              WRITE (p::RunJobParams) -> p::JobStarted = cron::run;
+    CronRuns            "cron.runs"             READ  (p::JobRunsParams) -> p::JobRuns = cron::runs;
     ChatHistory         "chat.history"          READ  (p::HistoryParams) -> p::History = history::history;
     ChatSend            "chat.send"             WRITE (p::SendParams) -> p::RunStarted = chat::send;
     ChatRetry           "chat.retry"            WRITE (p::SessionKeyParams) -> p::RunStarted = chat::retry;

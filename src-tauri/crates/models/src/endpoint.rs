@@ -118,24 +118,7 @@ impl Endpoint {
     }
 
     fn client(&self) -> Result<&'static Client, ModelError> {
-        static CLIENTS: [OnceLock<reqwest::Result<Client>>; 3] = [const { OnceLock::new() }; 3];
-        let local = is_loopback(&self.base);
-        let plain = local && self.base.scheme() == "http";
-        let client = CLIENTS[usize::from(local) + usize::from(plain)].get_or_init(|| {
-            let builder = Client::builder().connect_timeout(CONNECT_TIMEOUT);
-            let builder = builder.user_agent(concat!("creel/", env!("CARGO_PKG_VERSION")));
-            // A redirect to another server would carry the key there.
-            let builder = builder.redirect(reqwest::redirect::Policy::custom(|attempt| {
-                let is_same_server =
-                    attempt.previous().iter().all(|earlier| earlier.origin() == attempt.url().origin());
-                if is_same_server && attempt.previous().len() < 5 { attempt.follow() } else { attempt.stop() }
-            }));
-            // A chat with a model on this computer must not pass through a proxy.
-            let builder = if local { builder.no_proxy() } else { builder };
-            // Loading the system's certificates takes longer than a whole local turn.
-            if plain { builder.tls_certs_only([]) } else { builder }.build()
-        });
-        client.as_ref().map_err(|error| self.unreachable(error))
+        http_client(&self.base).map_err(|error| self.unreachable(error))
     }
 
     /// Any status but success becomes its error class.
@@ -203,6 +186,27 @@ fn retry_after(headers: &HeaderMap) -> Option<Duration> {
 pub(crate) fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
     let innermost = || error.to_string().split(" (os error").next().unwrap_or_default().to_owned();
     error.source().map_or_else(innermost, root_cause)
+}
+
+/// One of a few clients that are shared, to suit the address.
+pub fn http_client(url: &Url) -> Result<&'static Client, &'static reqwest::Error> {
+    static CLIENTS: [OnceLock<reqwest::Result<Client>>; 3] = [const { OnceLock::new() }; 3];
+    let local = is_loopback(url);
+    let plain = local && url.scheme() == "http";
+    let client = CLIENTS[usize::from(local) + usize::from(plain)].get_or_init(|| {
+        let builder = Client::builder().connect_timeout(CONNECT_TIMEOUT);
+        let builder = builder.user_agent(concat!("creel/", env!("CARGO_PKG_VERSION")));
+        // A redirect to another server would carry the key there.
+        let builder = builder.redirect(reqwest::redirect::Policy::custom(|attempt| {
+            let is_same_server = attempt.previous().iter().all(|earlier| earlier.origin() == attempt.url().origin());
+            if is_same_server && attempt.previous().len() < 5 { attempt.follow() } else { attempt.stop() }
+        }));
+        // A chat with a model on this computer must not pass through a proxy.
+        let builder = if local { builder.no_proxy() } else { builder };
+        // Loading the system's certificates takes longer than a whole local turn.
+        if plain { builder.tls_certs_only([]) } else { builder }.build()
+    });
+    client.as_ref()
 }
 
 #[cfg(test)]

@@ -20,7 +20,7 @@ use serde_json::Value;
 
 pub use catalogue::{Window, catalogue_window};
 pub use client::HttpModel;
-pub use endpoint::{Endpoint, public_url};
+pub use endpoint::{Endpoint, http_client, public_url};
 pub use error::ModelError;
 pub use overflow::Counts;
 pub use probe::{ModelServer, ServedModel, discover, probe};

@@ -42,6 +42,14 @@ pub fn new_id() -> String {
     uuid::Uuid::new_v4().to_string()
 }
 
+/// A session id as OpenClaw accepts it for a file name. Any other gets a stand-in.
+pub fn file_id(session_id: &str) -> String {
+    let is_plain = session_id.len() <= 128
+        && session_id.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && session_id.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'));
+    if is_plain { session_id.into() } else { format!("session-{:016x}", crate::id_hash(session_id)) }
+}
+
 /// A parsed transcript event. It is a view for reading: the store keeps the bytes that arrived.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Event(pub Value);
@@ -176,7 +184,7 @@ impl Event {
             EventKind::BranchSummary => introduced("[Summary of a branch that this conversation left]"),
             EventKind::Note if self.role() == "bashExecution" => introduced("[The user ran this shell command]"),
             EventKind::Note => Message(json!({"role": "user", "content": self.body()["content"]})),
-            _ => Message(self.0["message"].take()),
+            _ => Message(self.0["message"].take()).with_speaker(),
         })
     }
 }

@@ -12,6 +12,12 @@ pub enum KeyError {
     Agent(String),
     #[error("A session key must be 1 to 1,024 bytes with no control characters, such as agent:main:main.")]
     Key,
+    #[error(
+        "A channel is named with up to 64 letters, digits, '-' and '_', such as telegram, and not with a word that keys use, such as cron or group."
+    )]
+    Channel,
+    #[error("A direct message needs a peerId, so that it cannot land in someone else's chat.")]
+    Sender,
 }
 
 /// An agent's id, checked so that it is safe as a folder name.
@@ -119,6 +125,37 @@ impl SessionKey {
             (_, Some("group" | "channel" | "room")) => Kind::Group,
             _ => Kind::Direct,
         }
+    }
+
+    /// A thread, or a Telegram topic.
+    pub fn is_thread(&self) -> bool {
+        self.rest().contains(":thread:") || self.rest().contains(":topic:")
+    }
+
+    /// No person started it.
+    pub fn is_synthetic(&self) -> bool {
+        matches!(self.kind(), Kind::Cron | Kind::Hook | Kind::Subagent)
+            || ["acp:", "node:"].iter().any(|start| self.rest().starts_with(start))
+            || self.is_probe()
+            || self.is_heartbeat()
+    }
+
+    pub fn is_probe(&self) -> bool {
+        self.rest().starts_with("explicit:model-run-")
+    }
+
+    pub fn is_heartbeat(&self) -> bool {
+        self.rest().rsplit(':').next() == Some("heartbeat")
+    }
+
+    /// For a single run of a cron job: the job's key, and the run's session id.
+    pub fn cron_run(&self) -> Option<(Self, &str)> {
+        let (job, run) = self.rest().rsplit_once(":run:").filter(|_| self.kind() == Kind::Cron)?;
+        Some((Self::under(&self.agent, job), run))
+    }
+
+    pub fn of_run(&self, session_id: &str) -> Self {
+        Self::within(&self.agent, &format!("{self}:run:{session_id}"))
     }
 
     /// Nobody but the owner writes in this chat.

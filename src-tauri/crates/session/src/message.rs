@@ -98,6 +98,15 @@ impl Message {
         Self(json!({"role": "user", "content": [{"type": "text", "text": text}]}))
     }
 
+    /// Where several people write, the model is told which of them this is.
+    pub(crate) fn with_speaker(mut self) -> Self {
+        let speaker = self.0[crate::OWN_FIELD]["speaker"].as_str().map(str::to_owned);
+        if let Some((speaker, Value::String(text))) = speaker.zip(self.0.pointer_mut("/content/0/text")) {
+            text.insert_str(0, &format!("[{speaker}] "));
+        }
+        self
+    }
+
     pub fn role(&self) -> Role {
         match self.0["role"].as_str() {
             Some("assistant") => Role::Assistant,

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use creel_config::private;
+use creel_config::{Patience, WriteLock, private};
 use creel_session::AgentId;
 use parking_lot::Mutex;
 
@@ -15,11 +15,20 @@ use crate::error::{Result, StoreError};
 pub struct Stores {
     state_dir: PathBuf,
     open: Mutex<BTreeMap<AgentId, Arc<Store>>>,
+    patience: Arc<Mutex<Patience>>,
 }
 
 impl Stores {
     pub fn new(state_dir: &Path) -> Self {
-        Self { state_dir: state_dir.into(), open: Mutex::default() }
+        Self {
+            state_dir: state_dir.into(),
+            open: Mutex::default(),
+            patience: Mutex::new(WriteLock::default().patience()).into(),
+        }
+    }
+
+    pub fn set_patience(&self, patience: Patience) {
+        *self.patience.lock() = patience;
     }
 
     pub fn state_dir(&self) -> &Path {
@@ -35,7 +44,9 @@ impl Stores {
         if let Some(store) = open.get(agent) {
             return Ok(store.clone());
         }
-        let store = Arc::new(Store::open(agent.clone(), &self.path_of(agent))?);
+        let mut store = Store::open(agent.clone(), &self.path_of(agent))?;
+        store.patience = self.patience.clone();
+        let store = Arc::new(store);
         open.insert(agent.clone(), store.clone());
         Ok(store)
     }

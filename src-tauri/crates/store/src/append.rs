@@ -21,7 +21,7 @@ impl Writer<'_> {
         self.put_row(key, transcript, &Entry::new(header.written_id().unwrap_or_default(), now))
     }
 
-    fn start_transcript(&self, key: &SessionKey, header: &Event) -> Result<TranscriptId> {
+    pub(crate) fn start_transcript(&self, key: &SessionKey, header: &Event) -> Result<TranscriptId> {
         let transcript = self.insert_transcript(header.written_id().unwrap_or_default(), key)?;
         let placed = PlacedNode { node: Node::of(header, 0), parent: None, on_branch: false, position: None };
         self.store_event(transcript, header, &placed, Outline::default())?;
@@ -43,6 +43,7 @@ impl Writer<'_> {
             self.append(transcript, event)?;
         }
         let mut entry = self.entry(&row.key)?.unwrap_or_default();
+        self.record_ending(row.transcript, "compaction", &entry.session_part(), now)?;
         entry.set("sessionId", session_id);
         self.put_row(&row.key, transcript, &entry)
     }
@@ -50,8 +51,7 @@ impl Writer<'_> {
     /// Adds `event` as the new leaf of the active branch.
     pub fn append(&self, transcript: TranscriptId, mut event: Event) -> Result<Outline> {
         let outline = self.transcript(transcript)?.outline;
-        let parent = outline.leaf.map(|leaf| self.log(transcript).event(leaf).map(|event| event.id_at(leaf)));
-        event.0["parentId"] = parent.transpose()?.into();
+        event.0["parentId"] = self.id_at(transcript, outline.leaf)?.into();
         let mut node = Node::of(&event, outline.events);
         if let Some(id) = event.0["firstKeptEntryId"].as_str() {
             node.first_kept = self.node_by_id(transcript, id)?.map(|kept| kept.node.seq);
@@ -65,7 +65,7 @@ impl Writer<'_> {
         )
     }
 
-    fn store_event(
+    pub(crate) fn store_event(
         &self,
         transcript: TranscriptId,
         event: &Event,

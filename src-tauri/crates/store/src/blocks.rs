@@ -80,8 +80,10 @@ impl Log<'_> {
         )?;
         let found = select
             .query_row(params![self.transcript, seq], |row| Ok((row.get(0)?, decompress(row.get_ref(1)?.as_blob()?))));
-        let (first_seq, text) = found.optional()?.ok_or_else(|| missing(seq))?;
-        (self.first_seq, self.text) = (first_seq, text?);
+        (self.first_seq, self.text) = match found.optional()? {
+            Some((first_seq, text)) => (first_seq, text?),
+            None => self.reader.archived_text(self.transcript, seq)?,
+        };
         let mut start = 0;
         let ends = self.text.match_indices('\n').map(|(end, _)| end);
         self.lines = ends.map(|end| std::mem::replace(&mut start, end + 1)..end).collect();
@@ -98,6 +100,12 @@ impl<'a> Reader<'a> {
         Log { reader: self, transcript, first_seq: 0, text: String::new(), lines: Vec::new() }
     }
 
+    fn archived_text(self, transcript: TranscriptId, seq: u32) -> Result<(u32, String)> {
+        let (block, text) =
+            self.archived_block(&self.archive_folder(), transcript, seq)?.ok_or_else(|| missing(seq))?;
+        Ok((block.first_seq, text))
+    }
+
     /// Visits the whole log without the help of anything derived, and returns its length.
     pub(crate) fn scan_blocks(
         self,
@@ -106,12 +114,16 @@ impl<'a> Reader<'a> {
     ) -> Result<u32> {
         let mut select =
             self.sql.prepare_cached("SELECT first_seq, data FROM blocks WHERE transcript = ? ORDER BY 1")?;
-        let (mut blocks, mut seq) = (select.query([transcript])?, 0);
-        while let Some(block) = blocks.next()? {
-            if block.get::<_, u32>(0)? != seq {
+        let archived = self.archived_starts(transcript)?.into_iter().map(|seq| self.archived_text(transcript, seq));
+        let stored =
+            select.query_and_then([transcript], |row| Ok((row.get(0)?, decompress(&row.get::<_, Vec<u8>>(1)?)?)))?;
+        let mut seq = 0;
+        for block in archived.chain(stored) {
+            let (first_seq, text) = block?;
+            if first_seq != seq {
                 return Err(missing(seq));
             }
-            for line in decompress(&block.get::<_, Vec<u8>>(1)?)?.split_terminator('\n') {
+            for line in text.split_terminator('\n') {
                 visit(line)?;
                 seq += 1;
             }

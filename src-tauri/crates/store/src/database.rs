@@ -2,19 +2,19 @@
 
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use creel_config::private;
+use creel_config::{Patience, WriteLock, private};
 use creel_session::AgentId;
 use parking_lot::Mutex;
 use rusqlite::{Connection, OpenFlags};
 
 use crate::error::{Result, StoreError};
-use crate::write_queue::{Pending, WriteQueue};
+use crate::write_queue::{Company, Pending, WriteQueue};
 
 /// Step `n` takes a file from format `n` to `n + 1`. Released steps never change.
-const MIGRATIONS: &[&str] = &[include_str!("schema.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("schema.sql"), include_str!("schema-2.sql")];
 const APPLICATION_ID: u32 = u32::from_be_bytes(*b"Crel");
 const IDLE_READERS: usize = 3;
 
@@ -25,6 +25,7 @@ pub struct Store {
     // Declared before the readers, so that it has drained by the time the last one closes the file.
     queue: OnceLock<WriteQueue>,
     readers: Mutex<Vec<Connection>>,
+    pub(crate) patience: Arc<Mutex<Patience>>,
 }
 
 /// A consistent view of one store.
@@ -54,11 +55,17 @@ impl Store {
                 private::open_file(path)?;
             }
             let mut connection = connect(path)?;
-            migrate(&mut connection)?;
+            migrate(&mut connection, &agent)?;
             Ok(connection)
         };
         let connection = open().map_err(|error: StoreError| error.in_file(path))?;
-        Ok(Self { agent, path: path.into(), queue: OnceLock::new(), readers: Mutex::new(vec![connection]) })
+        Ok(Self {
+            agent,
+            path: path.into(),
+            queue: OnceLock::new(),
+            readers: Mutex::new(vec![connection]),
+            patience: Mutex::new(WriteLock::default().patience()).into(),
+        })
     }
 
     pub fn agent(&self) -> &AgentId {
@@ -94,7 +101,7 @@ impl Store {
 
     /// Queues a write. Its result arrives once it is on disk.
     pub fn write<T: Send + 'static>(&self, write: impl FnOnce(&Writer) -> Result<T> + Send + 'static) -> Pending<T> {
-        self.queue().push(false, write)
+        self.queue().push(Company::Shared, write)
     }
 
     /// As `write`, in a transaction of its own: for long work that others should not wait behind.
@@ -102,11 +109,16 @@ impl Store {
         &self,
         write: impl FnOnce(&Writer) -> Result<T> + Send + 'static,
     ) -> Pending<T> {
-        self.queue().push(true, write)
+        self.queue().push(Company::Alone, write)
+    }
+
+    /// As `write_alone`, for statements that cannot run in a transaction.
+    pub(crate) fn write_bare(&self, write: impl FnOnce(&Writer) -> Result<()> + Send + 'static) -> Pending<()> {
+        self.queue().push(Company::Bare, write)
     }
 
     fn queue(&self) -> &WriteQueue {
-        self.queue.get_or_init(|| WriteQueue::start(self.agent.clone(), self.path.clone()))
+        self.queue.get_or_init(|| WriteQueue::start(self.agent.clone(), self.path.clone(), self.patience.clone()))
     }
 }
 
@@ -139,7 +151,7 @@ fn format_version(connection: &Connection) -> Result<usize> {
     Ok(version as usize)
 }
 
-fn migrate(connection: &mut Connection) -> Result<()> {
+fn migrate(connection: &mut Connection, agent: &AgentId) -> Result<()> {
     if format_version(connection)? == MIGRATIONS.len() {
         // A restored backup is not in this mode yet.
         return Ok(connection.execute_batch("PRAGMA journal_mode = WAL")?);
@@ -150,6 +162,7 @@ fn migrate(connection: &mut Connection) -> Result<()> {
     for step in &MIGRATIONS[format_version(&transaction)?..] {
         transaction.execute_batch(step)?;
     }
+    Writer(Reader { sql: &transaction, agent }).derive_listings()?;
     transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
     transaction.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?;
     Ok(transaction.commit()?)

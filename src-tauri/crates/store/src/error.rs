@@ -8,7 +8,9 @@ pub type Result<T, E = StoreError> = std::result::Result<T, E>;
 pub enum StoreError {
     #[error("The disk is full. Free some space and try again; what was already stored is safe.")]
     DiskFull,
-    #[error("The store is busy: another program is writing to it. Close that program and try again.")]
+    #[error(
+        "Session busy: another write, or another program, has held the store for too long. Nothing was changed; try again."
+    )]
     Busy,
     #[error(
         "The store is damaged or is not a Creel database ({0}). `creel doctor --fix`, or Repair on the Health page, sets it aside and salvages it."
@@ -18,6 +20,10 @@ pub enum StoreError {
     TooNew(u32),
     #[error("The store cannot be read or written ({0}). Check that the folder exists and that you may write to it.")]
     Access(String),
+    #[error("The archive {} is missing or damaged, and it is this removed chat's only copy. Put it back, or restore a backup.", .0.display())]
+    ArchiveLost(PathBuf),
+    #[error("The write held the store for longer than session.writeLock.maxHoldMs, and was rolled back. Try again.")]
+    HeldTooLong,
     #[error("The write was abandoned, and nothing of it was stored.")]
     Abandoned,
     #[error("The store failed: {0}")]
@@ -36,7 +42,7 @@ impl StoreError {
 
     pub(crate) fn in_file(self, path: &Path) -> Self {
         match self {
-            Self::In { .. } | Self::Abandoned => self,
+            Self::In { .. } | Self::Abandoned | Self::ArchiveLost(_) => self,
             error => Self::In { path: path.into(), error: error.into() },
         }
     }
@@ -47,6 +53,7 @@ impl From<rusqlite::Error> for StoreError {
         let cause = error.to_string();
         match error.sqlite_error_code() {
             Some(ErrorCode::DiskFull) => Self::DiskFull,
+            Some(ErrorCode::OperationInterrupted) => Self::HeldTooLong,
             Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => Self::Busy,
             Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => Self::Damaged(cause),
             Some(

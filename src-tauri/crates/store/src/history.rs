@@ -87,6 +87,24 @@ impl Reader<'_> {
         Ok(Some(Page { rows, older, newer, total, whereabouts: transcript.whereabouts(Some(seen_from)) }))
     }
 
+    /// The last reply to the message with this id, before anyone said more.
+    pub fn reply_to(self, transcript: TranscriptId, id: &str) -> Result<Option<creel_session::Event>> {
+        let Some(asked) = self.node_by_id(transcript, id)? else { return Ok(None) };
+        let reply = self.scan_log(transcript, asked.node.seq + 1, |nodes| {
+            let turn = nodes
+                .map(|placed| placed.node)
+                .take_while(|node| !matches!(node.kind, EventKind::User | EventKind::Leaf));
+            let mut is_answered = false;
+            // A notice after a reply opens a turn that nobody asked for.
+            let own = turn.take_while(|node| {
+                is_answered = (is_answered || node.kind == EventKind::Assistant) && node.kind != EventKind::ToolResult;
+                !(is_answered && node.kind == EventKind::Note && node.tokens > 0)
+            });
+            own.filter(|node| node.kind == EventKind::Assistant).max_by_key(|node| (node.tokens > 0, node.seq))
+        })?;
+        reply.map(|node| self.log(transcript).event(node.seq)).transpose()
+    }
+
     /// The line of talk that `found` lies on: its ancestors, then each first child.
     fn abandoned_branch(self, transcript: &Transcript, found: PlacedNode, limit: u32) -> Result<Page> {
         let mut line = Vec::new();
@@ -114,7 +132,7 @@ impl Reader<'_> {
         Ok(Page { total: rows.len() as u32, rows, older: 0, newer: 0, whereabouts: transcript.whereabouts(None) })
     }
 
-    fn shown_between(self, transcript: TranscriptId, first: u32, last: u32) -> Result<Vec<Shown>> {
+    pub(crate) fn shown_between(self, transcript: TranscriptId, first: u32, last: u32) -> Result<Vec<Shown>> {
         let mut select = self.sql.prepare_cached(
             "SELECT position, seq, kind, time FROM nodes
              WHERE transcript = ? AND position BETWEEN ? AND ? ORDER BY position",
@@ -139,11 +157,11 @@ impl Reader<'_> {
 }
 
 /// A history row whose JSON is not read yet.
-struct Shown {
-    position: u32,
-    seq: u32,
-    kind: EventKind,
-    time: i64,
+pub(crate) struct Shown {
+    pub position: u32,
+    pub seq: u32,
+    pub kind: EventKind,
+    pub time: i64,
 }
 
 fn fill(log: &mut Log, wanted: impl Iterator<Item = Shown>) -> Result<Vec<HistoryRow>> {

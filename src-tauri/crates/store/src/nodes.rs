@@ -90,6 +90,14 @@ impl Reader<'_> {
         self.scan_nodes(select_nodes!("WHERE transcript = ? AND seq >= ? ORDER BY seq"), params![transcript, seq], scan)
     }
 
+    /// The events from `seq` on that are in the tree and not on the active branch, in log order.
+    pub(crate) fn off_branch(self, transcript: TranscriptId, seq: u32) -> Result<Vec<PlacedNode>> {
+        let query = select_nodes!(
+            "INDEXED BY nodes_off_branch WHERE transcript = ? AND seq >= ? AND NOT on_branch AND kind NOT IN (0, 1, 9) ORDER BY seq"
+        );
+        self.scan_nodes(query, params![transcript, seq], |nodes| nodes.collect())
+    }
+
     /// One for each event, in log order.
     pub fn nodes(self, transcript: TranscriptId) -> Result<Vec<PlacedNode>> {
         self.scan_log(transcript, 0, |nodes| nodes.collect())

@@ -40,6 +40,15 @@ impl Reader<'_> {
         self.row_origins("SELECT * FROM row_origins WHERE key = ?", key.as_str())
     }
 
+    /// The folders that it was imported from.
+    pub fn sources_of(self, transcript: TranscriptId) -> Result<Vec<String>> {
+        let mut select = self.sql.prepare_cached(
+            "SELECT DISTINCT source FROM row_origins WHERE transcript = ?1
+             OR (NOT EXISTS (SELECT 1 FROM row_origins WHERE transcript = ?1) AND EXISTS (SELECT 1 FROM transcript_origins WHERE transcript = ?1))",
+        )?;
+        Ok(select.query_map([transcript], |row| row.get(0))?.collect::<Result<_, _>>()?)
+    }
+
     fn row_origins(self, query: &str, value: &str) -> Result<Vec<RowOrigin>> {
         let mut select = self.sql.prepare_cached(query)?;
         let origins = select.query_map([value], |row| {

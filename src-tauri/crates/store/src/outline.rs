@@ -89,7 +89,7 @@ impl Writer<'_> {
 }
 
 /// A slash command such as `/new` says nothing about the chat.
-fn title_from(message: &Event) -> Option<String> {
+pub(crate) fn title_from(message: &Event) -> Option<String> {
     let title = headline(without_envelope(&message.text()), TITLE_CHARS);
     let first_word = title.split(' ').next().unwrap_or_default();
     let is_command = first_word.strip_prefix('/').is_some_and(|name| name.chars().all(char::is_alphabetic));

@@ -2,8 +2,10 @@
 
 use creel_session::text::headline;
 use creel_session::{Entry, SessionKey};
+use foldhash::HashMap;
 use rusqlite::{OptionalExtension, params};
 use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
 use crate::blocks::{compress, decompress};
 use crate::database::{Reader, Writer};
@@ -13,35 +15,52 @@ use crate::transcripts::TranscriptId;
 
 const NAME_CHARS: usize = 512;
 
-/// The fields of an entry that lists show.
+/// The fields of an entry that lists show, and that a turn needs.
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Listing {
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub label: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub display_name: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub provider_override: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub model_override: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub auth_profile_override: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub thinking_level: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub verbose_level: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reasoning_level: Option<String>,
+    pub elevated_level: Option<String>,
+    pub send_policy: Option<String>,
     pub lifetime_tokens: Option<u64>,
     /// The window of the model that the chat last ran on.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub context_tokens: Option<u64>,
+    pub parent_key: Option<String>,
+    pub forked: Option<bool>,
+    pub unread: Option<bool>,
+    pub archived_at: Option<i64>,
+    pub pinned_at: Option<i64>,
+    pub last_activity_at: Option<i64>,
+    pub restored_at: Option<i64>,
 }
 
 impl Listing {
-    fn of(entry: &Entry) -> Self {
+    pub fn of(entry: &Entry) -> Self {
         let text = |field| entry.text(field).map(|text| headline(text, NAME_CHARS));
+        let (read_at, last_activity_at) = (entry.time("lastReadAt"), entry.time("lastActivityAt"));
+        let is_unread = entry.time("markedUnreadAt").is_some() || (read_at.is_some() && read_at < last_activity_at);
+        // Leave to run any command does not come in with an import.
+        let granted =
+            |level: String| if level == "full" && !entry.is_patched("elevatedLevel") { "on".into() } else { level };
         Self {
+            reasoning_level: text("reasoningLevel"),
+            elevated_level: text("elevatedLevel").map(granted),
+            send_policy: text("sendPolicy"),
+            parent_key: entry.text("spawnedBy").or(entry.text("parentSessionKey")).map(str::to_owned),
+            forked: entry.0.get("forkedFromParent").is_some_and(|forked| *forked == true).then_some(true),
+            unread: is_unread.then_some(true),
+            archived_at: entry.time("archivedAt"),
+            pinned_at: entry.time("pinnedAt").filter(|_| entry.time("archivedAt").is_none()),
+            last_activity_at,
+            restored_at: entry.own("restoredAt").as_i64(),
             label: text("label"),
             display_name: text("displayName").or_else(|| text("subject")),
             provider_override: text("providerOverride"),
@@ -122,6 +141,27 @@ impl Reader<'_> {
         self.query_rows(query, params![filter.archived, filter.updated_since, i64::try_from(limit).unwrap_or(-1)])
     }
 
+    /// The subagents, threads and forks that came from `key`.
+    pub fn children(self, key: &SessionKey) -> Result<Vec<Row>> {
+        self.query_rows(select_rows!("WHERE listing ->> 'parentKey' = ?"), [key.as_str()])
+    }
+
+    /// The subagents and single cron runs that a list shows under their parent, each with that parent.
+    pub fn nested(self, filter: RowFilter) -> Result<HashMap<String, String>> {
+        let mut select = self.sql.prepare_cached(
+            "SELECT child.key, parent.key FROM sessions child CROSS JOIN sessions parent ON parent.key = child.listing ->> 'parentKey'
+             WHERE (child.key BETWEEN ?3 || ':subagent:' AND ?3 || ':subagent;' OR child.key BETWEEN ?3 || ':cron:' AND ?3 || ':cron;')
+               AND parent.archived = child.archived AND parent.key <> child.key
+               AND (?1 IS NULL OR child.archived = ?1) AND (?2 IS NULL OR min(child.updated_at, parent.updated_at) >= ?2)",
+        )?;
+        let parameters = params![filter.archived, filter.updated_since, format!("agent:{}", self.agent)];
+        Ok(select.query_map(parameters, |row| row.try_into())?.collect::<Result<_, _>>()?)
+    }
+
+    pub fn row_labelled(self, label: &str) -> Result<Option<Row>> {
+        Ok(self.query_rows(select_rows!("WHERE listing ->> 'label' = ? LIMIT 1"), [headline(label, NAME_CHARS)])?.pop())
+    }
+
     pub fn count_rows(self, filter: RowFilter) -> Result<usize> {
         let mut select = self.sql.prepare_cached(
             "SELECT count(*) FROM sessions WHERE (?1 IS NULL OR archived = ?1) AND (?2 IS NULL OR updated_at >= ?2)",
@@ -140,7 +180,9 @@ impl Writer<'_> {
     pub fn put_row(&self, key: &SessionKey, transcript: TranscriptId, entry: &Entry) -> Result<Row> {
         let archived = entry.time("archivedAt").is_some();
         let pinned = entry.time("pinnedAt").is_some() && !archived;
-        let listing = serde_json::to_string(&Listing::of(entry))?;
+        let mut listing = Listing::of(entry);
+        listing.parent_key = key.cron_run().map(|(job, _)| job.to_string()).or(listing.parent_key);
+        let listing = serde_json::to_string(&listing)?;
         let mut put_row = self.sql.prepare_cached("INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?)")?;
         put_row.execute(params![
             key.as_str(),

@@ -71,7 +71,9 @@ impl Transcript {
 impl Reader<'_> {
     pub fn transcript(self, id: TranscriptId) -> Result<Transcript> {
         let mut select = self.sql.prepare_cached(
-            "SELECT session_id, session_key, ending, continued, outline,
+            "SELECT session_id, session_key,
+                    iif((SELECT removed_with FROM endings WHERE transcript = ?1) IS NULL, ending, 'deleted'),
+                    continued, outline,
                     EXISTS (SELECT 1 FROM sessions WHERE transcript = ?1)
              FROM transcripts WHERE id = ?1",
         )?;
@@ -86,6 +88,17 @@ impl Reader<'_> {
         let mut select = self.sql.prepare_cached("SELECT id FROM transcripts WHERE session_id = ?")?;
         let id = select.query_row([session_id], |row| row.get(0)).optional()?;
         id.map(|id| self.transcript(id)).transpose()
+    }
+
+    /// The transcript with this session id if `key` has or had it, or with none, the key's current one.
+    pub fn transcript_under(self, key: &SessionKey, session_id: Option<&str>) -> Result<Option<Transcript>> {
+        let current = self.row(key)?.map(|row| row.transcript);
+        match session_id {
+            Some(id) => {
+                Ok(self.transcript_of_session(id)?.filter(|found| found.key == *key || Some(found.id) == current))
+            }
+            None => current.map(|id| self.transcript(id)).transpose(),
+        }
     }
 
     /// Oldest first.
@@ -123,6 +136,11 @@ impl Writer<'_> {
             .execute("UPDATE transcripts SET session_id = ? WHERE id = ?", params![creel_session::new_id(), old])?;
         let new = self.insert_transcript(&session_id, &key)?;
         self.sql.execute("UPDATE sessions SET transcript = ? WHERE transcript = ?", [new, old])?;
+        // A chat that was removed here stays removed.
+        self.sql.execute(
+            "UPDATE transcripts SET ending = (SELECT ending FROM transcripts WHERE id = ?2) WHERE id = ?1",
+            [new, old],
+        )?;
         self.sql.execute("UPDATE row_origins SET transcript = ? WHERE transcript = ?", [new, old])?;
         Ok(new)
     }

@@ -3,11 +3,16 @@
 use std::future::Future;
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::task::{Context, Poll};
 use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
 
+use creel_config::Patience;
 use creel_session::AgentId;
+use parking_lot::Mutex;
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 use tokio::sync::oneshot;
 
@@ -15,15 +20,32 @@ use crate::database::{Reader, Writer, connect};
 use crate::error::{Result, StoreError};
 
 const MAX_GROUP: usize = 64;
+/// How many of SQLite's steps pass between two looks at the watchdog.
+const WATCH_EVERY: i32 = 200;
 
-/// A queued write. It runs whether or not anyone waits for it.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Company {
+    Shared,
+    /// Long work, in a transaction of its own.
+    Alone,
+    /// Long work, in none.
+    Bare,
+}
+
+/// A queued write. It runs whether or not anyone waits for it, unless it is awaited for too long.
 #[must_use]
-pub struct Pending<T>(oneshot::Receiver<Result<T>>);
+pub struct Pending<T> {
+    result: oneshot::Receiver<Result<T>>,
+    /// Whoever sets it decides: the queue to run the write, or the caller to give up.
+    claimed: Arc<AtomicBool>,
+    patience: Duration,
+    timer: Option<Pin<Box<tokio::time::Sleep>>>,
+}
 
 impl<T> Pending<T> {
-    /// For threads that may block. Async code awaits instead.
+    /// For threads that may block, which are in no hurry. Async code awaits instead.
     pub fn wait(self) -> Result<T> {
-        self.0.blocking_recv().unwrap_or(Err(StoreError::Abandoned))
+        self.result.blocking_recv().unwrap_or(Err(StoreError::Abandoned))
     }
 }
 
@@ -31,31 +53,42 @@ impl<T> Future for Pending<T> {
     type Output = Result<T>;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<Result<T>> {
-        Pin::new(&mut self.0).poll(context).map(|sent| sent.unwrap_or(Err(StoreError::Abandoned)))
+        if let Poll::Ready(sent) = Pin::new(&mut self.result).poll(context) {
+            return Poll::Ready(sent.unwrap_or(Err(StoreError::Abandoned)));
+        }
+        let patience = self.patience;
+        let is_late =
+            self.timer.get_or_insert_with(|| Box::pin(tokio::time::sleep(patience))).as_mut().poll(context).is_ready();
+        if is_late && !self.claimed.swap(true, Ordering::SeqCst) {
+            Poll::Ready(Err(StoreError::Busy))
+        } else {
+            Poll::Pending
+        }
     }
 }
 
 trait Job: Send {
-    fn is_alone(&self) -> bool;
+    fn company(&self) -> Company;
     /// Returns whether its changes should be kept.
     fn run(&mut self, writer: &Writer) -> bool;
     fn answer(self: Box<Self>, committed: Result<()>, path: &Path);
 }
 
 struct Write<F, T> {
-    alone: bool,
+    company: Company,
+    claimed: Arc<AtomicBool>,
     work: Option<F>,
     result: Option<Result<T>>,
     reply: oneshot::Sender<Result<T>>,
 }
 
 impl<F: FnOnce(&Writer) -> Result<T> + Send, T: Send> Job for Write<F, T> {
-    fn is_alone(&self) -> bool {
-        self.alone
+    fn company(&self) -> Company {
+        self.company
     }
 
     fn run(&mut self, writer: &Writer) -> bool {
-        self.result = self.work.take().map(|work| work(writer));
+        self.result = self.work.take().filter(|_| !self.claimed.swap(true, Ordering::SeqCst)).map(|work| work(writer));
         matches!(self.result, Some(Ok(_)))
     }
 
@@ -70,67 +103,100 @@ impl<F: FnOnce(&Writer) -> Result<T> + Send, T: Send> Job for Write<F, T> {
 
 type Jobs = Sender<Box<dyn Job>>;
 
-pub(crate) struct WriteQueue(Option<(Jobs, JoinHandle<()>)>);
+pub(crate) struct WriteQueue {
+    running: Option<(Jobs, JoinHandle<()>)>,
+    patience: Arc<Mutex<Patience>>,
+}
 
 impl WriteQueue {
-    pub fn start(agent: AgentId, path: PathBuf) -> Self {
+    pub fn start(agent: AgentId, path: PathBuf, patience: Arc<Mutex<Patience>>) -> Self {
         let (jobs, queue) = channel();
-        Self(Some((jobs, std::thread::spawn(move || serve(&agent, &path, &queue)))))
+        let server = Server { agent, path, patience: patience.clone(), deadline: Arc::default() };
+        Self { running: Some((jobs, std::thread::spawn(move || server.serve(&queue)))), patience }
     }
 
     pub fn push<T: Send + 'static>(
         &self,
-        alone: bool,
+        company: Company,
         work: impl FnOnce(&Writer) -> Result<T> + Send + 'static,
     ) -> Pending<T> {
-        let (reply, pending) = oneshot::channel();
-        if let Some((jobs, _)) = &self.0 {
-            _ = jobs.send(Box::new(Write { alone, work: Some(work), result: None, reply }));
+        let ((reply, result), claimed) = (oneshot::channel(), Arc::<AtomicBool>::default());
+        if let Some((jobs, _)) = &self.running {
+            _ = jobs.send(Box::new(Write { company, claimed: claimed.clone(), work: Some(work), result: None, reply }));
         }
-        Pending(pending)
+        Pending { result, claimed, patience: self.patience.lock().acquire, timer: None }
     }
 }
 
 impl Drop for WriteQueue {
     fn drop(&mut self) {
-        if let Some((jobs, thread)) = self.0.take() {
+        if let Some((jobs, thread)) = self.running.take() {
             drop(jobs);
             _ = thread.join();
         }
     }
 }
 
-fn serve(agent: &AgentId, path: &Path, queue: &Receiver<Box<dyn Job>>) {
-    let mut connection = None;
-    let mut held_over = None;
-    while let Some(first) = held_over.take().or_else(|| queue.recv().ok()) {
-        let mut group = vec![first];
-        while !group[0].is_alone() && group.len() < MAX_GROUP && held_over.is_none() {
-            match queue.try_recv() {
-                Ok(job) if job.is_alone() => held_over = Some(job),
-                Ok(job) => group.push(job),
-                Err(_) => break,
-            }
-        }
-        let opened = connection.take().map_or_else(|| connect(path), Ok);
-        let committed = opened.and_then(|opened| commit(connection.insert(opened), agent, &mut group));
-        for job in group {
-            job.answer(committed.clone(), path);
-        }
-    }
+struct Server {
+    agent: AgentId,
+    path: PathBuf,
+    patience: Arc<Mutex<Patience>>,
+    /// When the watchdog ends the write in hand.
+    deadline: Arc<Mutex<Option<Instant>>>,
 }
 
-fn commit(connection: &Connection, agent: &AgentId, group: &mut [Box<dyn Job>]) -> Result<()> {
-    let mut transaction = Transaction::new_unchecked(connection, TransactionBehavior::Immediate)?;
-    if let [only] = group {
-        // With no neighbour to protect, a savepoint would only cost memory.
-        let keep = only.run(&Writer(Reader { sql: &transaction, agent }));
-        return Ok(if keep { transaction.commit() } else { transaction.finish() }?);
+impl Server {
+    fn serve(&self, queue: &Receiver<Box<dyn Job>>) {
+        let mut connection = None;
+        let mut held_over = None;
+        while let Some(first) = held_over.take().or_else(|| queue.recv().ok()) {
+            let mut group = vec![first];
+            while group[0].company() == Company::Shared && group.len() < MAX_GROUP && held_over.is_none() {
+                match queue.try_recv() {
+                    Ok(job) if job.company() == Company::Shared => group.push(job),
+                    Ok(job) => held_over = Some(job),
+                    Err(_) => break,
+                }
+            }
+            let opened = connection.take().map_or_else(|| self.connect(), Ok);
+            let committed = opened.and_then(|opened| self.commit(connection.insert(opened), &mut group));
+            for job in group {
+                job.answer(committed.clone(), &self.path);
+            }
+        }
     }
-    for job in group {
-        let savepoint = transaction.savepoint()?;
-        let keep = job.run(&Writer(Reader { sql: &savepoint, agent }));
-        if keep { savepoint.commit() } else { savepoint.finish() }?;
+
+    fn connect(&self) -> Result<Connection> {
+        let (mut connection, deadline) = (connect(&self.path)?, self.deadline.clone());
+        connection
+            .progress_handler(WATCH_EVERY, Some(move || deadline.lock().is_some_and(|at| Instant::now() > at)))?;
+        Ok(connection)
     }
-    Ok(transaction.commit()?)
+
+    fn run(&self, job: &mut dyn Job, sql: &Connection) -> bool {
+        *self.deadline.lock() = (job.company() == Company::Shared).then(|| Instant::now() + self.patience.lock().hold);
+        let keep = job.run(&Writer(Reader { sql, agent: &self.agent }));
+        *self.deadline.lock() = None;
+        keep
+    }
+
+    fn commit(&self, connection: &Connection, group: &mut [Box<dyn Job>]) -> Result<()> {
+        connection.busy_timeout(self.patience.lock().acquire)?;
+        if group[0].company() == Company::Bare {
+            self.run(&mut *group[0], connection);
+            return Ok(());
+        }
+        let mut transaction = Transaction::new_unchecked(connection, TransactionBehavior::Immediate)?;
+        if let [only] = group {
+            // With no neighbour to protect, a savepoint would only cost memory.
+            let keep = self.run(&mut **only, &transaction);
+            return Ok(if keep { transaction.commit() } else { transaction.finish() }?);
+        }
+        for job in group {
+            let savepoint = transaction.savepoint()?;
+            let keep = self.run(&mut **job, &savepoint);
+            if keep { savepoint.commit() } else { savepoint.finish() }?;
+        }
+        Ok(transaction.commit()?)
+    }
 }

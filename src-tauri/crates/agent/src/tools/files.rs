@@ -106,10 +106,10 @@ pub(super) fn read(workspace: &Workspace, arguments: &Value) -> ToolResult {
     read().map_err(|error| place.failed(error))
 }
 
-pub(super) fn write(workspace: &Workspace, arguments: &Value) -> ToolResult {
+pub(super) fn write(workspace: &Workspace, arguments: &Value, saved: &mut Option<Value>) -> ToolResult {
     let (place, content) = (Place::of(workspace, arguments)?, text(arguments, &["content"])?);
     if place.is_daily_note() {
-        return memory::append_to(&place.dir, &place.path, content);
+        return memory::append_to(&place.dir, &place.path, content, saved);
     }
     place.replace(content).map_err(|error| place.failed(error))?;
     Ok(format!("Wrote {} bytes to {}.", content.len(), place.path.display()))
@@ -168,7 +168,7 @@ mod tests {
         paths.extend(std::os::unix::fs::symlink(&secret, workspace.root().join("link")).map(|()| json!("link")));
         for path in paths {
             assert!(read(&workspace, &json!({"path": path})).unwrap_err().contains("outside"), "{path}");
-            assert!(write(&workspace, &json!({"path": path, "content": "lost"})).is_err(), "{path}");
+            assert!(write(&workspace, &json!({"path": path, "content": "lost"}), &mut None).is_err(), "{path}");
         }
         assert_eq!(std::fs::read_to_string(secret).unwrap(), "kept");
     }
@@ -177,7 +177,7 @@ mod tests {
     fn an_edit_needs_one_match_and_keeps_the_line_ends() {
         let state = tempfile::tempdir().unwrap();
         let workspace = workspace(state.path());
-        write(&workspace, &json!({"path": "a/b.txt", "content": "one\r\ntwo\r\ntwo\r\n"})).unwrap();
+        write(&workspace, &json!({"path": "a/b.txt", "content": "one\r\ntwo\r\ntwo\r\n"}), &mut None).unwrap();
         assert!(edit(&workspace, &json!({"path": "a/b.txt", "oldText": "two", "newText": "2"})).is_err());
         edit(&workspace, &json!({"path": "./a/b.txt", "oldText": "one\ntwo", "newText": "1\n2"})).unwrap();
         assert_eq!(read(&workspace, &json!({"path": "a/b.txt", "offset": 2})).unwrap(), "2\r\ntwo\r\n");

@@ -6,18 +6,20 @@ use std::path::{Path, PathBuf};
 use cap_std::fs::{Dir, OpenOptions};
 use creel_session::text::headline;
 use creel_store::fold;
+use serde_json::{Value, json};
 
 use super::{ToolResult, Workspace};
 
 pub(super) const FOLDER: &str = "memory";
 const RESULTS: usize = 12;
 
-pub(super) fn append(workspace: &Workspace, today: &str, note: &str) -> ToolResult {
-    append_to(&workspace.open_notes()?, &Path::new(FOLDER).join(format!("{today}.md")), note)
+pub(super) fn append(workspace: &Workspace, today: &str, note: &str, saved: &mut Option<Value>) -> ToolResult {
+    append_to(&workspace.open_notes()?, &Path::new(FOLDER).join(format!("{today}.md")), note, saved)
 }
 
-pub(super) fn append_to(dir: &Dir, path: &Path, note: &str) -> ToolResult {
-    let append = || -> io::Result<()> {
+/// `saved` gets the `file` and the `text` that was added.
+pub(super) fn append_to(dir: &Dir, path: &Path, note: &str, saved: &mut Option<Value>) -> ToolResult {
+    let mut append = || -> io::Result<()> {
         dir.create_dir_all(FOLDER)?;
         // A model that means to add often writes the whole file again.
         let earlier = dir.read_to_string(path).unwrap_or_default();
@@ -32,12 +34,33 @@ pub(super) fn append_to(dir: &Dir, path: &Path, note: &str) -> ToolResult {
         if new.is_empty() {
             Ok(())
         } else {
+            *saved = Some(json!({"file": path.file_name().and_then(|name| name.to_str()), "text": new}));
             file.write_all(format!("{gap}{new}\n").as_bytes()).and_then(|()| file.sync_all())
         }
     };
     append()
         .map(|()| format!("Added to {}.", path.display()))
         .map_err(|error| format!("The note was not saved: {error}."))
+}
+
+impl Workspace {
+    /// Takes out notes that `append_to` saved. With `everything`, the chat's own folder of notes goes too.
+    pub fn forget_notes(&self, notes: &[Value], everything: bool) -> io::Result<()> {
+        for (name, text) in notes.iter().filter_map(|note| note["file"].as_str().zip(note["text"].as_str())) {
+            let name = Path::new(name).file_name().unwrap_or_default();
+            for path in [&*self.apart, self.root()].map(|folder| folder.join(FOLDER).join(name)) {
+                // An editor may have changed the line endings since.
+                let content = format!("\n{}\n", std::fs::read_to_string(&path).unwrap_or_default());
+                let spellings = [format!("\n{text}\n"), format!("\n{}\r\n", text.replace('\n', "\r\n"))];
+                if let Some((before, after)) = spellings.iter().find_map(|lines| content.rsplit_once(lines.as_str())) {
+                    let rest = format!("{before}\n{}", after.strip_suffix('\n').unwrap_or(after));
+                    creel_config::private::write(&path, &rest.as_bytes()[1..])?;
+                    break;
+                }
+            }
+        }
+        if everything && self.apart.exists() { std::fs::remove_dir_all(&self.apart) } else { Ok(()) }
+    }
 }
 
 /// The lines with the most of the query's words, the newest first.

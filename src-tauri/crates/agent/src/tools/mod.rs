@@ -6,10 +6,11 @@ mod shell;
 mod workspace;
 
 use creel_session::Message;
+use creel_store::SAVED_NOTE;
 use serde_json::{Value, json};
 
-pub use self::workspace::Workspace;
-use crate::chat::Chat;
+pub use self::workspace::{Sender, Workspace};
+use crate::chat::{Chat, Spawn};
 
 /// The text for the model, either way.
 type ToolResult<T = String> = Result<T, String>;
@@ -55,19 +56,49 @@ impl Chat<'_> {
         if self.cancel.is_cancelled() {
             return Err(STOPPED.into());
         }
-        if call.name == "exec" {
-            return self.cancel.run_until_cancelled(self.exec(call.arguments)).await.ok_or(STOPPED)?;
+        match call.name {
+            "exec" => return self.cancel.run_until_cancelled(self.exec(call.arguments)).await.ok_or(STOPPED)?,
+            "sessions_spawn" => return self.spawn(call.arguments).await,
+            _ => {}
         }
         let (workspace, name, arguments, today) =
             (self.workspace.clone(), call.name.to_owned(), call.arguments.clone(), self.clock.today());
-        let run = move || match name.as_str() {
-            "read" => files::read(&workspace, &arguments),
-            "write" => files::write(&workspace, &arguments),
-            "edit" => files::edit(&workspace, &arguments),
-            "memory_append" => memory::append(&workspace, &today, text(&arguments, &["text", "content", "note"])?),
-            _ => memory::search(&workspace, text(&arguments, &["query"])?),
+        let run = move || {
+            let mut saved = None;
+            let result = match name.as_str() {
+                "read" => files::read(&workspace, &arguments),
+                "write" => files::write(&workspace, &arguments, &mut saved),
+                "edit" => files::edit(&workspace, &arguments),
+                "memory_append" => text(&arguments, &["text", "content", "note"])
+                    .and_then(|note| memory::append(&workspace, &today, note, &mut saved)),
+                _ => text(&arguments, &["query"]).and_then(|query| memory::search(&workspace, query)),
+            };
+            (result, saved)
         };
-        tokio::task::spawn_blocking(run).await.map_err(|error| error.to_string())?
+        let (result, saved) = tokio::task::spawn_blocking(run).await.map_err(|error| error.to_string())?;
+        if let Some(note) = saved {
+            // So that deleting the chat for good can take its notes too.
+            let record = json!({"customType": SAVED_NOTE, "data": note});
+            self.append("custom", record, |_| {}).await.map_err(|error| error.to_string())?;
+        }
+        result
+    }
+
+    async fn spawn(&self, arguments: &Value) -> ToolResult {
+        let optional = |name: &str| arguments[name].as_str().filter(|value| !value.trim().is_empty());
+        let forks = match optional("context") {
+            None | Some("isolated") => false,
+            Some("fork") => true,
+            Some(_) => return Err("context is either isolated or fork.".into()),
+        };
+        self.host
+            .spawn(Spawn {
+                task: text(arguments, &["task"])?,
+                label: optional("label"),
+                model: optional("model"),
+                forks,
+            })
+            .await
     }
 
     /// Nobody is watching, so nothing may change but the day's notes, whatever file the model names.

@@ -4,20 +4,33 @@ use cap_std::ambient_authority;
 use cap_std::fs::Dir;
 use creel_config::{Settings, WorkspaceAccess, private, read_text};
 use creel_models::ToolSpec;
-use creel_session::{SessionKey, id_hash};
+use creel_session::{Kind, SessionKey, id_hash};
 use serde_json::{Value, json};
 
 use super::ToolResult;
+
+/// Who a run answers, as far as that decides what it may touch.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Sender {
+    /// The owner, in whichever chat. The key says whether it is theirs alone.
+    #[default]
+    Operator,
+    /// The owner, through a channel, in a chat that nobody else writes in.
+    OwnerAlone,
+    Other,
+}
 
 /// The folders of one chat, and what it may do there.
 #[derive(Clone)]
 pub struct Workspace {
     root: PathBuf,
-    /// Holds the `memory` folder. For a chat that others write in, it is outside the workspace, so
-    /// that their notes reach no other chat.
-    notes: PathBuf,
+    /// Holds the `memory` folder when others write in the chat. It is outside the workspace, so that
+    /// their notes reach no other chat.
+    pub(super) apart: PathBuf,
     access: WorkspaceAccess,
     is_owners: bool,
+    has_shell: bool,
+    can_spawn: bool,
 }
 
 impl Workspace {
@@ -32,15 +45,20 @@ impl Workspace {
             Some(path) => state_dir.join(creel_config::expand(path)),
             None => state_dir.join(if is_default { "workspace".into() } else { format!("workspace-{agent}") }),
         };
-        let apart =
-            || state_dir.join("agents").join(agent).join("notes").join(format!("{:016x}", id_hash(key.as_str())));
-        let is_owners = key.is_owners();
         Self {
-            notes: if is_owners { root.clone() } else { apart() },
             root,
+            apart: state_dir.join("agents").join(agent).join("notes").join(format!("{:016x}", id_hash(key.as_str()))),
             access: agents.workspace_access(agent),
-            is_owners,
+            is_owners: key.is_owners(),
+            has_shell: true,
+            can_spawn: key.kind() != Kind::Subagent,
         }
+    }
+
+    /// `elevated_level` is the chat's own setting.
+    pub fn for_run(self, sender: Sender, elevated_level: Option<&str>) -> Self {
+        let is_owners = sender == Sender::OwnerAlone || (sender == Sender::Operator && self.is_owners);
+        Self { is_owners, has_shell: elevated_level != Some("off"), ..self }
     }
 
     pub fn root(&self) -> &Path {
@@ -55,13 +73,17 @@ impl Workspace {
         read_text(&self.root.join("AGENTS.md")).unwrap_or_default()
     }
 
+    pub(crate) fn checklist(&self) -> Option<String> {
+        read_text(&self.root.join("HEARTBEAT.md")).ok()
+    }
+
     /// No path opened through it can lead outside, whether by `..` or by a link.
     pub(super) fn open(&self) -> ToolResult<Dir> {
         open(&self.root)
     }
 
     pub(super) fn open_notes(&self) -> ToolResult<Dir> {
-        open(&self.notes)
+        open(if self.is_owners { &self.root } else { &self.apart })
     }
 
     pub(crate) fn tools(&self) -> Vec<ToolSpec> {
@@ -97,7 +119,7 @@ impl Workspace {
                 ),
             ),
             (
-                writes && self.is_owners,
+                writes && self.is_owners && self.has_shell,
                 tool(
                     "exec",
                     "Run a shell command in the workspace, if the user approves. timeout is in seconds.",
@@ -107,8 +129,20 @@ impl Workspace {
             ),
             (writes, tool("memory_append", "Save a lasting note.", &["text"], &[])),
             (reads, tool("memory_search", "Search saved notes.", &["query"], &[])),
+            (reads && self.is_owners && self.can_spawn, spawn_tool()),
         ];
         all.into_iter().filter_map(|(is_offered, tool)| is_offered.then_some(tool)).collect()
+    }
+}
+
+fn spawn_tool() -> ToolSpec {
+    let text = || json!({"type": "string"});
+    let context = json!({"type": "string", "enum": ["isolated", "fork"]});
+    let properties = json!({"task": text(), "label": text(), "context": context, "model": text()});
+    ToolSpec {
+        name: "sessions_spawn",
+        description: "Give a task to a background subagent, whose answer comes later. With context fork it sees this chat.",
+        parameters: json!({"type": "object", "properties": properties, "required": ["task"]}),
     }
 }
 

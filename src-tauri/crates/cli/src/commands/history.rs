@@ -44,7 +44,11 @@ fn in_words(message: &HistoryMessage) -> Result<String> {
     let message = parsed(message)?;
     let meta = &message.0["__openclaw"];
     let time = local_time(meta["recordTimestampMs"].as_i64().unwrap_or(0));
-    let mut words = format!("── {}  {time}\n", message.role());
+    let mut words = format!(
+        "── {}  {time}  {}\n",
+        message.0["senderLabel"].as_str().or(message.0["role"].as_str()).unwrap_or_default(),
+        meta["id"].as_str().unwrap_or_default()
+    );
     for part in message.parts().chain(meta["summary"].as_str().map(Part::Text)) {
         _ = match part {
             Part::Text(text) => writeln!(words, "{}", text.trim_end()),

@@ -1,19 +1,27 @@
+mod agents;
+mod cleanup;
 mod config;
+mod cron;
 mod doctor;
 mod gateway;
 mod history;
 mod import;
+mod inbound;
+mod marks;
 mod models;
+mod moves;
+mod removal;
 mod report;
 mod sessions;
 mod status;
 mod turns;
 
 use std::path::Path;
+use std::time::Duration;
 
 use creel_gateway::{ApiError, Connection};
 
-use crate::args::{Backups, Command, DoctorMode, Gateway, Models, SessionsAction};
+use crate::args::*;
 use crate::output::Output;
 
 type Result<T = ()> = std::result::Result<T, ApiError>;
@@ -22,9 +30,19 @@ pub async fn run(state_dir: &Path, command: Command, output: Output) -> Result {
     if let Command::Gateway(Gateway::Run { port, token }) = command {
         return gateway::serve(state_dir, port, token).await;
     }
-    let door = match command.is_long_lived() {
-        true => Connection::host(state_dir).await?,
-        false => Connection::open(state_dir, writes(&command)).await?,
+    let door = match &command {
+        _ if command.is_long_lived() => Connection::host(state_dir).await?,
+        Command::Sessions(Sessions { action: Some(SessionsAction::Cleanup(cleanup)), .. })
+            if cleanup.store.is_some() || cleanup.dry_run =>
+        {
+            // A gateway that answers knows which chats are running. None is needed.
+            let asked = tokio::time::timeout(
+                Duration::from_secs(u64::from(cleanup.store.is_none())),
+                Connection::open(state_dir, false),
+            );
+            asked.await.ok().and_then(|door| door.ok()).unwrap_or_else(|| Connection::local(state_dir))
+        }
+        _ => Connection::open(state_dir, writes(&command)).await?,
     };
     let result = dispatch(&door, command, output).await;
     door.close().await;
@@ -37,6 +55,11 @@ fn absolute(path: String) -> String {
     absolute.map_or(path, |path| path.to_string_lossy().into())
 }
 
+/// A word that the arguments have checked, as the protocol's type for it.
+fn choice<T: serde::de::DeserializeOwned>(word: Option<String>) -> Option<T> {
+    serde_json::from_value(word?.into()).ok()
+}
+
 fn writes(command: &Command) -> bool {
     match command {
         Command::Models(Models::List) => false,
@@ -47,9 +70,22 @@ fn writes(command: &Command) -> bool {
             Some(_) => !doctor.dry_run,
             None => doctor.fix || doctor.rebuild_index,
         },
-        Command::Sessions(sessions) => {
-            matches!(sessions.action, Some(SessionsAction::Send { .. } | SessionsAction::Compact { .. }))
+        Command::Sessions(Sessions { action: Some(action), .. }) => match action {
+            SessionsAction::Send { .. }
+            | SessionsAction::Compact { .. }
+            | SessionsAction::Cleanup(_)
+            | SessionsAction::Mark(_) => true,
+            SessionsAction::Move(action) => {
+                !matches!(action, Move::Earlier { .. } | Move::Branches { switch: None, .. })
+            }
+            SessionsAction::Removal(action) => !matches!(action, Removal::Removed { .. }),
+            _ => false,
+        },
+        Command::Agents { action } => !matches!(action, None | Some(AgentsAction::List)),
+        Command::Cron { action } => {
+            !matches!(action, None | Some(CronAction::List | CronAction::Status | CronAction::Runs { .. }))
         }
+        Command::Inbound(_) | Command::Wake { .. } => true,
         Command::Gateway(Gateway::Call { method, .. }) => creel_gateway::writes(method),
         _ => false,
     }
@@ -58,6 +94,11 @@ fn writes(command: &Command) -> bool {
 async fn dispatch(door: &Connection, command: Command, output: Output) -> Result {
     match command {
         Command::Config { action } => config::run(door, action, output).await,
+        Command::Agents { action } => agents::run(door, action.unwrap_or(AgentsAction::List), output).await,
+        Command::Cron { action } => cron::run(door, action.unwrap_or(CronAction::List), output).await,
+        Command::Inbound(message) => inbound::hand_over(door, message, output).await,
+        Command::Wake { text, later, agent } => inbound::wake(door, text, later, agent, output).await,
+        Command::Storage => cleanup::usage(door, output).await,
         Command::Status => status::show(door, output).await,
         Command::Import(import) => import::run(door, import, output).await,
         Command::Export(export) => doctor::export(door, export, output).await,
@@ -71,7 +112,10 @@ async fn dispatch(door: &Connection, command: Command, output: Output) -> Result
             SessionsAction::Search { words, limit, agent } => {
                 sessions::search(door, words.join(" "), limit, agent, output).await
             }
-            SessionsAction::Cleanup { dry_run, agents } => sessions::cleanup(door, dry_run, agents, output).await,
+            SessionsAction::Cleanup(args) => cleanup::run(door, args, output).await,
+            SessionsAction::Mark(action) => marks::run(door, action, output).await,
+            SessionsAction::Move(action) => moves::run(door, action, output).await,
+            SessionsAction::Removal(action) => removal::run(door, action, output).await,
             SessionsAction::History { key, session_id } => history::show(door, key, session_id, output).await,
             SessionsAction::Send { key, message } => turns::send(door, key, message, output).await,
             SessionsAction::Compact { key, keep_recent, instructions } => {

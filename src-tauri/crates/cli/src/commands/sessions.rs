@@ -1,10 +1,11 @@
 use creel_gateway::protocol::*;
 use creel_gateway::{Connection, methods};
 use creel_session::text::{grouped, headline};
+use indicatif::DecimalBytes;
 use serde::Serialize;
 
-use super::Result;
-use crate::args::{Agents, List};
+use super::{Result, choice};
+use crate::args::List;
 use crate::output::{Output, counted, local_time, table};
 
 /// The list in the shape of OpenClaw's command.
@@ -19,15 +20,30 @@ struct Listed {
 }
 
 pub async fn list(door: &Connection, args: List, output: Output) -> Result {
+    let is_filtered = args.kind.is_some() || args.unread || args.active.is_some();
     let known = door.call::<methods::AgentsList>(Empty {}).await?;
     let has_others = known.agents.len() > 1 && args.agents.agent.is_none() && !args.agents.all_agents;
     let agent_id = (!args.agents.all_agents).then(|| args.agents.agent.unwrap_or(known.default_id));
     let (limit, archived) = (Some(args.limit).filter(|&limit| limit < usize::MAX), Some(Archived::Either(Every::All)));
-    let params = ListParams { limit, agent_id, archived, active_minutes: args.active, ..Default::default() };
+    let params = ListParams {
+        limit,
+        agent_id,
+        archived,
+        active_minutes: args.active,
+        kind: choice(args.kind),
+        unread: args.unread.then_some(true),
+        sort_by: choice(args.sort),
+        ..Default::default()
+    };
     let list = door.call::<methods::SessionsList>(params).await?;
     let path = list.stores.first().filter(|_| !args.agents.all_agents).map(|store| store.path.clone());
     output.result(&Listed { path, limit_applied: limit, active_minutes: args.active, list }, |listed| {
-        list_in_words(&listed.list) + if has_others { "Other agents' chats are listed with --all-agents." } else { "" }
+        let words = if is_filtered && listed.list.total_count == 0 {
+            "No chat matches.\n".into()
+        } else {
+            list_in_words(&listed.list)
+        };
+        words + if has_others { "Other agents' chats are listed with --all-agents." } else { "" }
     });
     Ok(())
 }
@@ -46,16 +62,13 @@ fn list_in_words(list: &SessionList) -> String {
         return "No chats. `creel import --from ~/.openclaw` brings them over from OpenClaw.\n".into();
     }
     let line = |row: &SessionRow| {
-        let mark = if row.archived {
-            " (archived)"
-        } else if row.pinned {
-            " (pinned)"
-        } else {
-            ""
-        };
-        [row.key.clone(), local_time(row.updated_at), meter(row), headline(&row.title, 40) + mark]
+        let marks = [(row.archived, " (archived)"), (row.pinned, " (pinned)"), (row.unread, " (unread)")];
+        let marks: String = marks.into_iter().filter_map(|(is_set, mark)| is_set.then_some(mark)).collect();
+        let when = row.size_bytes.map_or_else(|| local_time(row.updated_at), |bytes| DecimalBytes(bytes).to_string());
+        [row.key.clone(), when, meter(row), headline(&row.title, 40) + &marks]
     };
-    let header = ["KEY", "UPDATED", "CONTEXT", "TITLE"].map(String::from);
+    let header = ["KEY", if list.sessions[0].size_bytes.is_some() { "SIZE" } else { "UPDATED" }, "CONTEXT", "TITLE"]
+        .map(String::from);
     let more = format!("{} of {}; --limit all lists the rest.\n", list.count, counted(list.total_count, "chat"));
     table(&[header].into_iter().chain(list.sessions.iter().map(line)).collect::<Vec<_>>())
         + if list.has_more { &more } else { "" }
@@ -88,21 +101,4 @@ fn hit_in_words(hit: &SearchHit) -> String {
         Whereabouts::Deleted => format!("  (deleted; --session-id {})", hit.session_id),
     };
     format!("{}  {}  {}{place}\n    {}\n\n", hit.session_key, local_time(hit.timestamp), hit.role, hit.snippet)
-}
-
-pub async fn cleanup(door: &Connection, dry_run: bool, agents: Agents, output: Output) -> Result {
-    let params = CleanupParams { agent: agents.agent, all_agents: Some(agents.all_agents), dry_run: Some(dry_run) };
-    let cleanup = door.call::<methods::SessionsCleanup>(params).await?;
-    let words = |store: &StoreCleanup| {
-        let StoreCleanup { agent_id, pruned, capped, .. } = store;
-        format!(
-            "{agent_id}: {}, {pruned} past their age, {capped} over the cap. Nothing was changed.\n",
-            counted(store.before_count, "session")
-        )
-    };
-    match cleanup.stores.first() {
-        Some(only) if !agents.all_agents => output.result(only, words),
-        _ => output.result(&cleanup, |cleanup| cleanup.stores.iter().map(words).collect()),
-    }
-    Ok(())
 }

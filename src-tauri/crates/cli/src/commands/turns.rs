@@ -16,8 +16,16 @@ async fn stop(door: &Connection, key: &str, run_id: Option<String>) {
 
 pub async fn send(door: &Connection, key: String, message: String, output: Output) -> Result {
     let (mut events, run_id) = (door.events(), new_id());
-    let params =
-        SendParams { session_key: key.clone(), message, idempotency_key: Some(run_id.clone()), attachments: None };
+    // Whoever names a chat means the one that they have seen.
+    let session_id =
+        door.call::<methods::SessionsDescribe>(KeyParams { key: key.clone() }).await?.session.map(|row| row.session_id);
+    let params = SendParams {
+        session_key: key.clone(),
+        message,
+        idempotency_key: Some(run_id.clone()),
+        attachments: None,
+        session_id,
+    };
     door.call::<methods::ChatSend>(params).await?;
     let ended = loop {
         let event = tokio::select! {

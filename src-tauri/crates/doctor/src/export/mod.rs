@@ -7,7 +7,7 @@ use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use creel_config::private;
-use creel_session::{SessionKey, id_hash};
+use creel_session::{SessionKey, file_id, file_time};
 use creel_store::{Ending, Reader, Row, RowFilter, Store, StoreError, Transcript};
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
@@ -20,7 +20,7 @@ use crate::compare::{same_bytes, same_folder};
 use crate::error::{DoctorError, Result, at};
 use crate::import::Doctor;
 use crate::source::layout::{INDEX_NAME, expand};
-use crate::upkeep::{file_time, staging_in};
+use crate::upkeep::staging_in;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -123,7 +123,7 @@ fn export_agent(
     let mut wanted = if everything { reader.transcript_ids()? } else { Vec::new() };
     let mut index = Map::new();
     for row in rows {
-        let family = reader.transcripts_of_key(&row.key)?;
+        let family = reader.sessions_of_key(&row.key)?;
         let mut entry = reader.entry(&row.key)?.unwrap_or_default();
         // It named a place on another machine, or a row in another database.
         entry.0.retain(|name, value| name != "sessionFile" && !value.is_null());
@@ -164,12 +164,4 @@ fn export_transcript(
         batch.add(folder.join(name), |out| write_transcript(reader, transcript.id, &id, &nodes, &portion, out))?;
     }
     Ok(())
-}
-
-/// A session id as OpenClaw accepts it for a file name. Any other gets a stand-in.
-fn file_id(session_id: &str) -> String {
-    let is_plain = session_id.len() <= 128
-        && session_id.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && session_id.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'));
-    if is_plain { session_id.into() } else { format!("session-{:016x}", id_hash(session_id)) }
 }

@@ -5,6 +5,7 @@ mod in_place;
 mod progress;
 mod rehearsal;
 mod relation;
+mod removed;
 mod rows;
 mod scope;
 mod transcript;
@@ -111,10 +112,11 @@ impl Target {
         meter: &Meter,
         trust_fingerprints: bool,
     ) -> Result<()> {
+        let buried = &store.map(|store| self.pass_over_removed(store)).transpose()?.unwrap_or_default();
         for transcript in &self.source.transcripts {
             meter.check_cancelled()?;
             let (source, issues, unread) = (&self.source, &mut self.report.issues, &mut self.unread);
-            match (TranscriptImport { store, source, transcript, meter, issues, unread })
+            match (TranscriptImport { store, buried, source, transcript, meter, issues, unread })
                 .run(&mut loader, trust_fingerprints)?
             {
                 Some(loaded) => {

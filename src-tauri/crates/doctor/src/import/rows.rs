@@ -162,6 +162,7 @@ impl RowImport {
             let name = entry.text("label").or(entry.text("displayName")).unwrap_or(row.key.rest());
             entry.set("label", format!("{name} (OpenClaw)"));
         }
+        entry.keep_choices(&writer.entry(&key)?.unwrap_or_default());
         writer.put_row(&key, transcript.id, &entry)?;
         writer.put_row_origin(&RowOrigin {
             session_id: row.session_id.clone(),

@@ -3,8 +3,8 @@
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use creel_session::{EventKind, new_id};
-use creel_store::{Held, Loaded, Loader, Store, TranscriptId, TranscriptLoad};
+use creel_session::{EventKind, SessionKey, new_id};
+use creel_store::{Held, Loaded, Loader, Store, TranscriptId, TranscriptLoad, opening_of};
 use foldhash::HashSet;
 
 use super::identity::Namer;
@@ -18,6 +18,8 @@ use crate::source::{Content, Part, Source, SourceTranscript};
 pub(super) struct TranscriptImport<'a> {
     /// Absent in a rehearsal for an agent that has no store yet.
     pub store: Option<&'a Store>,
+    /// The openings of chats that were deleted for good.
+    pub buried: &'a HashSet<i64>,
     pub source: &'a Source,
     pub transcript: &'a SourceTranscript,
     pub meter: &'a Meter<'a>,
@@ -45,6 +47,9 @@ impl TranscriptImport<'_> {
         }
 
         let key = self.transcript.key_or_recovered(&self.source.agent);
+        if stored.is_empty() && self.is_buried(&key) {
+            return Ok(None);
+        }
         let (mut known, mut takes_new) = (HashSet::default(), true);
         let mut load = match self.closest(loader, &stored)? {
             None if stored.is_empty() => loader.start(id.clone(), key.clone())?,
@@ -82,6 +87,18 @@ impl TranscriptImport<'_> {
         }
         self.issues[first_issue..].iter_mut().for_each(|issue| issue.session_key = Some(key.to_string()));
         Ok(Some(loaded))
+    }
+
+    /// OpenClaw's rewind copies a chat under a new id.
+    fn is_buried(&self, key: &SessionKey) -> bool {
+        let mut opening = None;
+        for part in self.transcript.parts.iter().take(usize::from(!self.buried.is_empty())) {
+            _ = self.each_record(part, &mut Vec::new(), |record| {
+                opening = opening_of(key, &record.event);
+                if opening.is_some() { Err(DoctorError::Cancelled) } else { Ok(()) }
+            });
+        }
+        opening.is_some_and(|opening| self.buried.contains(&opening))
     }
 
     /// The first of the `stored` transcripts from which the source has not diverged.

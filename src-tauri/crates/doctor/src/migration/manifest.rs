@@ -12,7 +12,7 @@ use crate::report::Issue;
 use crate::source::file_name;
 use crate::source::layout::entries;
 
-pub(crate) const ARCHIVE_DIR: &str = "session-sqlite-import-archive";
+pub const ARCHIVE_DIR: &str = "session-sqlite-import-archive";
 const RUNS_DIR: &str = "session-sqlite-migration-runs";
 
 #[derive(Default, Serialize, Deserialize)]

@@ -1,7 +1,7 @@
 //! What an OpenClaw state holds, whichever era wrote it. Nothing here writes to it.
 
 mod database;
-mod files;
+pub mod files;
 mod index;
 pub mod layout;
 pub mod records;

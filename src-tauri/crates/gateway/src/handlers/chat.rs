@@ -1,155 +1,38 @@
-//! Starting and stopping runs. Each runs as a task of its own, so a client that goes away loses nothing.
+//! Starting and stopping the owner's runs.
 
 use std::sync::Arc;
 
-use creel_agent::{AgentError, Inbox, Receipt};
-use creel_session::text::grouped;
-use creel_session::{SessionKey, new_id, tokens};
-use creel_store::{Listing, Row, Store};
-use serde_json::{Value, json};
-use tokio::sync::oneshot;
+use creel_agent::{Arrival, Renewal};
+use creel_session::new_id;
 
-use crate::commands::{COMMANDS, Command, nothing_to_compact};
+use crate::commands::{COMMANDS, Rights, nothing_to_compact};
 use crate::error::{ApiError, Result};
 use crate::gateway::Gateway;
-use crate::lanes::Ticket;
 use crate::protocol::*;
-use crate::runs::{Running, chat_event};
-
-const MAX_RUN_ID_BYTES: usize = 256;
-
-/// What a client sent, checked.
-struct Said {
-    text: String,
-    images: Vec<Value>,
-    command: Option<Command>,
-}
+use crate::runs::{Manner, Running};
+use crate::submit::{Said, Submission};
 
 pub async fn send(gateway: Arc<Gateway>, params: SendParams) -> Result<RunStarted> {
-    let key = gateway.key(&params.session_key)?;
+    let (key, settings) = (gateway.key(&params.session_key)?, gateway.settings.current());
     let run_id = params.idempotency_key.filter(|id| !id.is_empty()).unwrap_or_else(new_id);
-    if run_id.len() > MAX_RUN_ID_BYTES {
-        return Err(ApiError::invalid(format!("idempotencyKey may be at most {MAX_RUN_ID_BYTES} bytes.")));
-    }
-    let images = params.attachments.into_iter().flatten().map(image_block).collect::<Result<Vec<_>>>()?;
-    let command = Command::parse(&params.message).filter(|_| images.is_empty());
-    let said = Said { text: params.message, images, command };
-    check_message(&gateway, &key, &said)?;
-    // No await comes before this, so messages keep the order in which they arrived.
-    let Some(ticket) = gateway.lanes.join(&key, &run_id)? else {
-        return Ok(RunStarted { run_id, status: RunStatus::InFlight });
-    };
-    let store = gateway.stores.get_or_create(key.agent())?;
-    let (acknowledge, acknowledged) = oneshot::channel();
-    gateway.tasks.spawn(deliver(gateway.clone(), store, ticket, said, acknowledge));
-    let status =
-        acknowledged.await.map_err(|_| ApiError::unavailable("The message was not stored. Send it again."))??;
+    let said = Said::by_person(params.message, params.attachments, Rights::All, &settings.session.reset_triggers)?;
+    gateway.check_message(&key, &said, true)?;
+    let renewal = params
+        .session_id
+        .map_or_else(|| Renewal::ByPolicy(settings.session.reset_policy(&key, None)), Renewal::OnScreen);
+    let arrival = Arrival { renewal, is_from_person: true, fields: Vec::new() };
+    let (status, _) =
+        gateway.submit(&key, &run_id, Submission { said, arrival, ..Default::default() })?.stored().await?;
     Ok(RunStarted { run_id, status })
-}
-
-fn image_block(Attachment { mime_type, content }: Attachment) -> Result<Value> {
-    let data = content.rsplit(',').next().unwrap_or_default().trim();
-    let is_base64 = !data.is_empty() && data.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte));
-    if !is_base64 || !["image/png", "image/jpeg", "image/gif", "image/webp"].contains(&mime_type.as_str()) {
-        return Err(ApiError::invalid(
-            "An attachment must be a PNG, JPEG, GIF or WebP picture, in base64. Nothing was sent.",
-        ));
-    }
-    Ok(json!({"type": "image", "data": data, "mimeType": mime_type}))
-}
-
-/// What cannot be answered is refused before it is stored, so the sender still has the text.
-fn check_message(gateway: &Gateway, key: &SessionKey, said: &Said) -> Result<()> {
-    if said.text.trim().is_empty() && said.images.is_empty() {
-        return Err(ApiError::invalid("The message is empty. Type something to send."));
-    }
-    if said.command.is_some() {
-        return Ok(());
-    }
-    let listing = gateway.row(key)?.map_or_else(Listing::default, |row| row.listing);
-    let window = gateway.models.window(&gateway.model_config(key.agent(), &listing)?);
-    let size = tokens::estimate(&said.text);
-    if window.known && size > window.tokens {
-        let (size, window) = (grouped(size), grouped(window.tokens));
-        return Err(ApiError::invalid(format!(
-            "The message is about {size} tokens, and the model's whole window is {window}. Shorten it, or connect a model with a larger contextWindow."
-        )));
-    }
-    Ok(())
-}
-
-impl Gateway {
-    fn inbox<'a>(&self, store: &'a Store, key: &'a SessionKey) -> Inbox<'a> {
-        Inbox { store, key, cwd: self.workspace(key), now: self.clock.now() }
-    }
-
-    /// Messages that were still waiting when the last process ended join their chats, unanswered.
-    pub(crate) fn admit_leftovers(&self) -> Result<()> {
-        for store in self.stores.all()?.0 {
-            for key in store.read(|reader| reader.keys_with_queued())? {
-                for message in store.read(|reader| reader.queued(&key))? {
-                    self.inbox(&store, &key).admit(Inbox::run_id_of(&message)).wait()?;
-                }
-            }
-        }
-        Ok(())
-    }
-}
-
-async fn deliver(
-    gateway: Arc<Gateway>,
-    store: Arc<Store>,
-    mut ticket: Ticket,
-    said: Said,
-    acknowledge: oneshot::Sender<Result<RunStatus>>,
-) {
-    let inbox = gateway.inbox(&store, &ticket.key);
-    let message = inbox.message(&ticket.run.id, &said.text, said.images, said.command.is_some());
-    let receipt = inbox.receive(message, ticket.must_wait()).await;
-    let status =
-        |receipt: &Receipt| if matches!(receipt, Receipt::Repeat) { RunStatus::Ok } else { RunStatus::Started };
-    _ = acknowledge.send(receipt.as_ref().map(status).map_err(|error| error.clone().into()));
-    let stored = match receipt {
-        Err(_) | Ok(Receipt::Repeat) => return,
-        Ok(Receipt::Stored(row)) => Ok(row),
-        Ok(Receipt::Queued(row)) => {
-            gateway.row_changed("queued", &row);
-            ticket.turn().await;
-            gateway.inbox(&store, &ticket.key).admit(&ticket.run.id).await
-        }
-    };
-    match stored {
-        Ok(row) => {
-            gateway.row_changed("send", &row);
-            let running = Running::new(gateway, store, ticket, row);
-            match said.command {
-                Some(command) => running.command(command).await,
-                None => running.answer().await,
-            }
-        }
-        Err(error) => {
-            let error_message = Some(error.to_string());
-            gateway.emit(GatewayEvent::Chat(ChatEvent { error_message, ..chat_event(&ticket, ChatState::Error) }));
-        }
-    }
-}
-
-async fn existing_row(gateway: &Arc<Gateway>, key: &SessionKey) -> Result<Row> {
-    let key = key.clone();
-    gateway.blocking(move |gateway| Ok(gateway.row(&key)?.ok_or(AgentError::NoSession(key))?)).await
-}
-
-fn join_with_new_id(gateway: &Gateway, key: &SessionKey) -> Result<Ticket> {
-    gateway.lanes.join(key, &new_id())?.ok_or_else(|| ApiError::unavailable("The run id is in use. Try again."))
 }
 
 pub async fn retry(gateway: Arc<Gateway>, params: SessionKeyParams) -> Result<RunStarted> {
     let key = gateway.key(&params.session_key)?;
-    let ticket = join_with_new_id(&gateway, &key)?;
+    let ticket = gateway.lanes.join_anew(&key)?;
     if ticket.must_wait() {
         return Err(ApiError::invalid("A reply is already on its way in this chat. Wait for it, or press Stop."));
     }
-    let row = existing_row(&gateway, &key).await?;
+    let row = gateway.existing_row(&key)?;
     gateway.model_config(key.agent(), &row.listing)?;
     let store = gateway.stores.get_or_create(key.agent())?;
     if !store.read(|reader| reader.is_unanswered(row.transcript))? {
@@ -157,7 +40,7 @@ pub async fn retry(gateway: Arc<Gateway>, params: SessionKeyParams) -> Result<Ru
     }
     let run_id = ticket.run.id.clone();
     gateway.row_changed("retry", &row);
-    gateway.tasks.spawn(Running::new(gateway.clone(), store, ticket, row).answer());
+    gateway.tasks.spawn(Running::new(gateway.clone(), store, ticket, row, Manner::default()).answer());
     Ok(RunStarted { run_id, status: RunStatus::Started })
 }
 
@@ -170,12 +53,14 @@ pub async fn compact(gateway: Arc<Gateway>, params: CompactParams) -> Result<Com
     let key = gateway.key(&params.key)?;
     let is_tail_set = gateway.settings.current().agents.defaults.compaction.keep_recent_tokens.is_some();
     let keep_recent = params.keep_recent.unwrap_or(is_tail_set);
-    let (mut ticket, tasks) = (join_with_new_id(&gateway, &key)?, gateway.tasks.clone());
+    let (mut ticket, tasks) = (gateway.lanes.join_anew(&key)?, gateway.tasks.clone());
     let result = tasks.spawn(async move {
-        ticket.turn().await;
-        let row = existing_row(&gateway, &ticket.key).await?;
+        ticket.turn(gateway.patience().stale).await;
+        let row = gateway.existing_row(&ticket.key)?;
         let store = gateway.stores.get_or_create(ticket.key.agent())?;
-        Running::new(gateway, store, ticket, row).compact(keep_recent, params.instructions.as_deref()).await
+        Running::new(gateway, store, ticket, row, Manner::default())
+            .compact(keep_recent, params.instructions.as_deref())
+            .await
     });
     let result = result.await??;
     let reason = result.is_none().then(|| nothing_to_compact(keep_recent).into());

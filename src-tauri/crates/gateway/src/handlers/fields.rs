@@ -1,12 +1,13 @@
-//! The settings of turns and compaction as a form: each key, its value, and what it means for the
+//! The settings as a form: each key, its value, and what it means for the
 //! chosen model.
 
 use std::sync::Arc;
 
-use creel_config::{AgentDefaults, Settings, Thinking};
+use creel_config::{AgentDefaults, ApiKey, Settings, Thinking};
 use creel_context::{Budget, Planner};
 use creel_models::Window;
 use creel_session::text::grouped;
+use creel_session::{AgentId, SessionKey};
 use serde_json::{Value, json};
 
 use super::settings::save;
@@ -15,8 +16,12 @@ use crate::gateway::Gateway;
 use crate::protocol::*;
 
 const PREFIX: &str = "agents.defaults.";
+/// The choice that stands for no value.
+const UNSET: &str = "default";
+const HOOK_TOKEN: &str = "hooks.token";
 
-/// A `#` line names a group. Any other is `key | kind, or its choices | label | help`.
+/// A `#` line names a group. Any other is `key | kind, or its choices | label | help`. A key is under
+/// `agents.defaults`, unless it starts with a dot.
 const FORM: &str = include_str!("fields.txt");
 
 fn values(defaults: &AgentDefaults) -> Value {
@@ -27,6 +32,27 @@ fn values(defaults: &AgentDefaults) -> Value {
     values["sandbox"]["workspaceAccess"] = json!(defaults.sandbox.workspace_access.unwrap_or_default());
     values["verboseDefault"] = defaults.verbose_default.as_deref().unwrap_or("off").into();
     values
+}
+
+/// Unset, the reset policy is what the main chat would get.
+fn all_values(settings: &Settings) -> Value {
+    let Settings { agents, session, commands, hooks, cron, .. } = settings;
+    let mut all = json!({"agents": {"defaults": values(&agents.defaults)}, "session": session, "commands": commands, "hooks": hooks, "cron": cron});
+    let reset = &mut all["session"]["reset"];
+    let usual_mode = if reset.is_null()
+        && session.reset_policy(&SessionKey::within(&AgentId::default(), "main"), None).daily_at_hour.is_none()
+    {
+        "idle"
+    } else {
+        "daily"
+    };
+    for (name, usual) in [("mode", json!(usual_mode)), ("atHour", json!(4))] {
+        reset[name] = Some(reset[name].take()).filter(|set| !set.is_null()).unwrap_or(usual);
+    }
+    all["session"]["dmScope"] = session.dm_scope.map_or(UNSET.into(), |scope| json!(scope));
+    all["hooks"]["token"] =
+        hooks.token.as_ref().map(|token| token.reference().filter(Value::is_string).unwrap_or("(set)".into())).into();
+    all
 }
 
 fn effect(key: &str, settings: &Settings, window: Window) -> Option<String> {
@@ -69,18 +95,19 @@ fn form(gateway: &Gateway) -> SettingsForm {
     let settings = gateway.settings.current();
     let window =
         settings.model_of_agent(gateway.default_agent().as_str()).ok().map(|config| gateway.models.window(&config));
-    let (current, usual) = (values(&settings.agents.defaults), values(&AgentDefaults::default()));
+    let (current, usual) = (all_values(&settings), all_values(&Settings::default()));
     let (mut fields, mut group) = (Vec::new(), "");
     for line in FORM.lines().filter(|line| !line.is_empty()) {
         let [key, kind, label, help] = *line.split(" | ").collect::<Vec<_>>() else {
             group = line.trim_start_matches("# ");
             continue;
         };
-        let at = |values: &Value| values.pointer(&format!("/{}", key.replace('.', "/"))).cloned().unwrap_or_default();
+        let path = key.strip_prefix('.').map_or_else(|| format!("{PREFIX}{key}"), str::to_owned);
+        let at = |values: &Value| values.pointer(&format!("/{}", path.replace('.', "/"))).cloned().unwrap_or_default();
         let choices = if key == "thinkingDefault" { Thinking::NAMES.to_vec() } else { kind.split(' ').collect() };
         let kind = serde_json::from_value(kind.into()).unwrap_or(FieldKind::Choice);
         fields.push(SettingField {
-            key: format!("{PREFIX}{key}"),
+            key: path.clone(),
             group: group.into(),
             label: label.into(),
             help: help.into(),
@@ -98,12 +125,30 @@ pub async fn list(gateway: Arc<Gateway>, _: Empty) -> Result<SettingsForm> {
     Ok(form(&gateway))
 }
 
-pub async fn set(gateway: Arc<Gateway>, params: SetParams) -> Result<SettingsForm> {
-    let key = format!("{PREFIX}{}", params.key.trim_start_matches(PREFIX));
-    if !form(&gateway).fields.iter().any(|field| field.key == key) {
-        return Err(ApiError::invalid(format!("There is no setting {}. `creel config` lists them.", params.key)));
-    }
+/// A typed token goes to the keychain. One that would only last until Creel quits is refused.
+fn kept_token(gateway: &Gateway, typed: Value) -> Result<Value> {
+    let key = match ApiKey::from(typed) {
+        ApiKey::Literal(secret) => gateway.models.secrets.save(HOOK_TOKEN, &secret),
+        reference => reference,
+    };
+    let is_lasting = !matches!(gateway.models.secrets.reveal(&key), Ok((_, KeySource::Memory)));
+    let remedy = "Name an environment variable as ${NAME}, or write the token in creel.json.";
+    key.reference()
+        .filter(|_| is_lasting)
+        .ok_or_else(|| ApiError::invalid(format!("The token cannot be kept in a keychain here. {remedy}")))
+}
+
+pub async fn set(gateway: Arc<Gateway>, mut params: SetParams) -> Result<SettingsForm> {
+    let is_named =
+        |field: &SettingField| field.key == params.key || field.key.strip_prefix(PREFIX) == Some(&params.key);
+    let unknown = || ApiError::invalid(format!("There is no setting {}. `creel config` lists them.", params.key));
+    let key = form(&gateway).fields.into_iter().find(is_named).ok_or_else(unknown)?.key;
     let work = move |gateway: &Gateway| {
+        if key == "session.dmScope" && params.value == UNSET {
+            params.value = Value::Null;
+        } else if key == HOOK_TOKEN && !params.value.is_null() {
+            params.value = kept_token(gateway, params.value)?;
+        }
         let (path, settings) = (key.split('.').collect::<Vec<_>>(), gateway.settings.current());
         let (name, parents) = path.split_last().unwrap_or((&"", &[]));
         // `model` may be a plain name, which gaining `fallbacks` must not lose.
@@ -136,7 +181,11 @@ mod tests {
     fn the_form_has_every_setting_and_no_other() {
         let mut settings = Vec::new();
         leaves("", &values(&AgentDefaults::default()), &mut settings);
-        let mut listed: Vec<_> = FORM.lines().filter_map(|line| Some(line.split_once(" | ")?.0)).collect();
+        let mut listed: Vec<_> = FORM
+            .lines()
+            .filter_map(|line| Some(line.split_once(" | ")?.0))
+            .filter(|key| !key.starts_with('.'))
+            .collect();
         settings.sort();
         listed.sort();
         assert_eq!(listed, settings);

@@ -22,7 +22,13 @@ pub async fn history(gateway: Arc<Gateway>, params: HistoryParams) -> Result<His
 }
 
 fn read(gateway: &Gateway, params: &HistoryParams) -> Result<History> {
-    let key = gateway.key(&params.session_key)?;
+    let mut key = gateway.key(&params.session_key)?;
+    // A job's latest run is still the job's own session.
+    if let Some((job, run)) = key.cron_run()
+        && gateway.row(&job)?.is_some_and(|row| row.session_id == run)
+    {
+        key = job;
+    }
     let mut history = History { session_key: key.to_string(), ..Default::default() };
     let Some(store) = gateway.stores.get(key.agent())? else { return Ok(history) };
     let cursor = match (params.message_id.as_deref(), params.before_seq, params.after_seq) {
@@ -37,13 +43,7 @@ fn read(gateway: &Gateway, params: &HistoryParams) -> Result<History> {
     let in_flight = gateway.lanes.in_flight(&key);
     let (row, found, queued, unanswered) = store.read(|reader| {
         let row = reader.row(&key)?;
-        let transcript = match &params.session_id {
-            Some(id) => {
-                let own = reader.transcripts_of_key(&key)?;
-                reader.transcript_of_session(id)?.filter(|transcript| own.contains(&transcript.id))
-            }
-            None => row.as_ref().map(|row| reader.transcript(row.transcript)).transpose()?,
-        };
+        let transcript = reader.transcript_under(&key, params.session_id.as_deref())?;
         let page = transcript.as_ref().map(|found| reader.history(found, cursor, limit, params.session_id.is_some()));
         let current = transcript.as_ref().filter(|transcript| transcript.current);
         let unanswered = current.map_or(Ok(false), |transcript| reader.is_unanswered(transcript.id))?;

@@ -1,8 +1,6 @@
 use std::sync::Arc;
 
-use creel_session::AgentId;
-
-use super::sessions::read_list;
+use super::list::read_list;
 use crate::error::Result;
 use crate::gateway::Gateway;
 use crate::protocol::*;
@@ -10,22 +8,8 @@ use crate::protocol::*;
 const RECENT: usize = 10;
 
 pub async fn health(gateway: Arc<Gateway>, _: Empty) -> Result<Health> {
-    let AgentList { default_id, agents, .. } = agents(gateway.clone(), Empty {}).await?;
+    let AgentList { default_id, agents, .. } = super::agents::list(gateway.clone(), Empty {}).await?;
     Ok(Health { ok: true, ts: gateway.clock.now(), default_agent_id: default_id, agents })
-}
-
-pub async fn agents(gateway: Arc<Gateway>, _: Empty) -> Result<AgentList> {
-    let (settings, default) = (gateway.settings.current(), gateway.default_agent());
-    let mut ids = gateway.blocking(|gateway| Ok(gateway.stores.agents())).await?;
-    ids.extend(settings.agents.all().map(|(id, _)| AgentId::from_folder(id)).chain([default.clone()]));
-    ids.sort();
-    ids.dedup();
-    Ok(AgentList {
-        default_id: default.to_string(),
-        main_key: settings.session.main_key().into(),
-        scope: "per-sender".into(),
-        agents: ids.iter().map(|id| AgentInfo { id: id.to_string() }).collect(),
-    })
 }
 
 pub async fn status(gateway: Arc<Gateway>, _: Empty) -> Result<Status> {
@@ -36,9 +20,8 @@ fn read_status(gateway: &Gateway) -> Result<Status> {
     let (stores, failures) = gateway.stores.all()?;
     let every = ListParams { archived: Some(Archived::Either(Every::All)), ..Default::default() };
     let SessionList { mut sessions, defaults, count, .. } = read_list(gateway, &every)?;
-    let share = |row: &SessionRow| row.total_tokens as f64 / row.context_tokens as f64;
     let active = sessions.iter().rev().filter(|row| !row.archived);
-    let fullest = active.max_by(|a, b| share(a).total_cmp(&share(b))).cloned();
+    let fullest = active.max_by(|a, b| a.fullness().total_cmp(&b.fullness())).cloned();
     sessions.sort_by_key(|row| std::cmp::Reverse(row.updated_at));
     sessions.truncate(RECENT);
 

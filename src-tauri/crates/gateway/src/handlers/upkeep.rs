@@ -71,6 +71,15 @@ fn check_stores(doctor: &Doctor) -> (Vec<Finding>, Vec<StoreHealth>) {
                 "Vacuum, or `creel doctor --session-sqlite compact`, gives it back.",
             ));
         }
+        findings.extend(store.lost_archives().unwrap_or_default().iter().map(|path| {
+            let title = format!("{} is missing. It was the only copy of a removed chat.", path.display());
+            Finding::trouble(
+                "archive",
+                Level::Error,
+                title,
+                "Put it back, restore a backup, or delete that chat for good.",
+            )
+        }));
         let sessions = store.read(|reader| reader.count_rows(RowFilter::default())).unwrap_or(0);
         stores.push(StoreHealth { agent_id: agent.to_string(), path, sessions, sizes });
     }

@@ -26,7 +26,8 @@ pub struct MessageMeta {
 
 /// A stored message as it arrived, so any field but `role` and `__openclaw` may be absent or odd.
 /// A reply that Creel stored has `__creel.runId` and `__creel.step`. A notice of the gateway's has
-/// the role `custom` and the `customType` `creel-notice`.
+/// the role `custom` and the `customType` `creel-notice`; one that the model was given as well, from a
+/// schedule, a webhook or a subagent, has `creel-system`. A routed message has `senderLabel`.
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
 #[ts(type = "{ role: string, __openclaw: MessageMeta, [field: string]: unknown }")]
 pub struct HistoryMessage(pub Box<RawValue>);
@@ -97,6 +98,8 @@ pub struct SendParams {
     /// Becomes the run id. A repeat stores nothing.
     pub idempotency_key: Option<String>,
     pub attachments: Option<Vec<Attachment>>,
+    /// The session that the sender has on screen. The message continues it, whatever the reset policy.
+    pub session_id: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]

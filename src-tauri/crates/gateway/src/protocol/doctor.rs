@@ -115,7 +115,7 @@ pub enum Level {
 #[serde(rename_all = "camelCase")]
 #[ts(optional_fields)]
 pub struct Finding {
-    /// `store`, `index`, `space`, `legacy`, `migration`, `settings`, `model`, `engine` or `follow`.
+    /// `store`, `index`, `space`, `archive`, `legacy`, `migration`, `settings`, `model`, `engine` or `follow`.
     pub id: String,
     pub level: Level,
     pub title: String,

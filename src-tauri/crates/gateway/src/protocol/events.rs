@@ -3,7 +3,7 @@ use serde_json::Value;
 use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
-use super::{Approval, Empty, ImportProgress, ResolveParams, SessionRow};
+use super::{Approval, CronEvent, Empty, ImportProgress, ResolveParams, SessionRow};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
@@ -33,7 +33,8 @@ pub struct ChatEvent {
     pub error_message: Option<String>,
 }
 
-/// Follows every stored change to a chat. With no key, list again.
+/// Follows every stored change to a chat. With no key, list again; with a key and no row, the chat is gone.
+/// After the reasons `reset`, `resume`, `rewind` and `restore`, its history is another.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -42,7 +43,7 @@ pub struct SessionsChanged {
     pub reason: String,
     pub ts: i64,
     pub session_key: Option<String>,
-    pub session: Option<SessionRow>,
+    pub session: Option<Box<SessionRow>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -118,10 +119,12 @@ pub enum GatewayEvent {
     ImportProgress(ImportProgress),
     #[serde(rename = "settings.changed")]
     SettingsChanged(Empty),
+    #[serde(rename = "cron")]
+    Cron(CronEvent),
 }
 
 impl GatewayEvent {
-    pub(crate) const NAMES: [&str; 8] = [
+    pub(crate) const NAMES: [&str; 9] = [
         "chat",
         "agent",
         "exec.approval.requested",
@@ -130,6 +133,7 @@ impl GatewayEvent {
         "session.operation",
         "import.progress",
         "settings.changed",
+        "cron",
     ];
 
     pub(crate) fn list_again(reason: &str, ts: i64) -> Self {

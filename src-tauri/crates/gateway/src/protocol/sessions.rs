@@ -26,7 +26,23 @@ pub struct SessionRow {
     pub age_ms: i64,
     pub archived: bool,
     pub pinned: bool,
+    pub unread: bool,
     pub has_active_run: bool,
+    /// The chat that this subagent, thread, cron run or fork came from.
+    pub parent_session_key: Option<String>,
+    /// It began with a copy of its parent's messages.
+    pub forked_from_parent: Option<bool>,
+    pub archived_at: Option<i64>,
+    pub pinned_at: Option<i64>,
+    pub last_activity_at: Option<i64>,
+    /// On disk, with its earlier sessions. Only in a list that is sorted by size or asks for sizes.
+    pub size_bytes: Option<u64>,
+    /// How many rows a list with `nest` has left out under this one.
+    pub child_count: Option<u32>,
+    pub auth_profile: Option<String>,
+    pub reasoning_level: Option<String>,
+    pub elevated_level: Option<String>,
+    pub send_policy: Option<String>,
     pub model_provider: Option<String>,
     pub model: Option<String>,
     pub thinking_level: String,
@@ -46,6 +62,10 @@ pub struct SessionRow {
 }
 
 impl SessionRow {
+    pub fn fullness(&self) -> f64 {
+        self.total_tokens as f64 / self.context_tokens.max(1) as f64
+    }
+
     pub fn percent_used(&self) -> u64 {
         (self.total_tokens * 100 + self.context_tokens / 2) / self.context_tokens.max(1)
     }
@@ -87,6 +107,24 @@ pub struct ListParams {
     /// Active chats if absent.
     pub archived: Option<Archived>,
     pub active_minutes: Option<u32>,
+    pub kind: Option<Kind>,
+    /// Only unread chats.
+    pub unread: Option<bool>,
+    /// Only the children of this chat.
+    pub parent_session_key: Option<String>,
+    /// Leaves out subagents and single cron runs whose parent is listed. With `parentSessionKey`, gives exactly those.
+    pub nest: Option<bool>,
+    /// `activity` if absent. Only that order puts pinned chats first.
+    pub sort_by: Option<SortBy>,
+    pub include_sizes: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum SortBy {
+    Activity,
+    Fullness,
+    Size,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
@@ -135,6 +173,11 @@ pub struct CreateParams {
     pub key: Option<String>,
     pub agent_id: Option<String>,
     pub label: Option<String>,
+    /// As `provider/model`. A fork has its parent's if absent.
+    pub model: Option<String>,
+    pub parent_session_key: Option<String>,
+    /// Starts with the parent's active branch, unless its context is above 100,000 tokens.
+    pub fork: Option<bool>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
@@ -209,45 +252,52 @@ pub struct Compacted {
     pub result: Option<CompactionResult>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
-#[ts(optional_fields)]
-pub struct CleanupParams {
-    pub agent: Option<String>,
-    pub all_agents: Option<bool>,
-    pub dry_run: Option<bool>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
-pub struct StoreCleanup {
-    pub agent_id: String,
-    pub store_path: String,
-    pub mode: String,
-    pub dry_run: bool,
-    pub before_count: usize,
-    pub after_count: usize,
-    /// Past their age.
-    pub pruned: usize,
-    /// Over `maxEntries`.
-    pub capped: usize,
-    pub would_mutate: bool,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
-pub struct Cleanup {
-    pub stores: Vec<StoreCleanup>,
-}
-
-/// A chat's own settings. `default` takes one back to its agent's.
+/// A field that is absent stays as it is. Null or `default` takes a setting back to its agent's.
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(optional_fields)]
 pub struct PatchParams {
     pub key: String,
+    /// Refuses the change if the key has moved on to another session.
+    pub expected_session_id: Option<String>,
+    /// Unique among an agent's chats. Null or empty removes it.
+    #[serde(default, deserialize_with = "null_as_empty")]
+    pub label: Option<String>,
+    pub pinned: Option<bool>,
+    /// Archiving also unpins.
+    pub archived: Option<bool>,
+    pub unread: Option<bool>,
     /// As `provider/model`.
+    #[serde(default, deserialize_with = "null_as_empty")]
     pub model: Option<String>,
+    /// The id of a spare key.
+    #[serde(default, deserialize_with = "null_as_empty")]
+    pub auth_profile: Option<String>,
+    #[serde(default, deserialize_with = "null_as_empty")]
     pub thinking_level: Option<String>,
+    #[serde(default, deserialize_with = "null_as_empty")]
     pub verbose_level: Option<String>,
+    /// `off` hides a reply's reasoning as it is written; `on` and `stream` also send it to channels.
+    #[serde(default, deserialize_with = "null_as_empty")]
+    pub reasoning_level: Option<String>,
+    /// `off` takes the shell away, `on` and `ask` ask before each command, and `full` does not ask.
+    #[serde(default, deserialize_with = "null_as_empty")]
+    pub elevated_level: Option<String>,
+    /// `allow` or `deny`: whether replies go out to the chat's channel.
+    #[serde(default, deserialize_with = "null_as_empty")]
+    pub send_policy: Option<String>,
+}
+
+fn null_as_empty<'de, D: serde::Deserializer<'de>>(field: D) -> Result<Option<String>, D::Error> {
+    Ok(Some(Option::deserialize(field)?.unwrap_or_default()))
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Patched {
+    pub ok: bool,
+    pub key: String,
+    pub entry: Value,
+    pub session: SessionRow,
 }

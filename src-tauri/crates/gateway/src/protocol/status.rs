@@ -1,22 +1,7 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{Following, SessionDefaults, SessionRow};
-
-#[derive(Clone, Debug, Serialize, Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
-pub struct AgentInfo {
-    pub id: String,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
-pub struct AgentList {
-    pub default_id: String,
-    pub main_key: String,
-    pub scope: String,
-    pub agents: Vec<AgentInfo>,
-}
+use super::{AgentInfo, Following, SessionDefaults, SessionRow};
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]

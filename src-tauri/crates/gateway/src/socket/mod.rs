@@ -2,6 +2,7 @@
 
 mod client;
 mod frames;
+mod http;
 mod peer;
 mod server;
 

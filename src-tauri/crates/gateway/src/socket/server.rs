@@ -43,7 +43,7 @@ pub(crate) async fn serve(listener: TcpListener, gateway: Arc<Gateway>, token: S
     let alive = get(async || Json(serde_json::json!({"ok": true})));
     let routes = Router::new().route("/", get(upgrade)).route("/health", alive.clone()).route("/healthz", alive);
     let server = Server { gateway, token: token.into(), stopped: stopped.clone() };
-    let routes = routes.layer(middleware::from_fn(guard)).with_state(server);
+    let routes = routes.merge(super::http::routes()).layer(middleware::from_fn(guard)).with_state(server);
     let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
     stopped.run_until_cancelled(axum::serve(listener, routes).into_future()).await;
 }

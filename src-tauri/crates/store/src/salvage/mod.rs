@@ -4,14 +4,17 @@
 mod pages;
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::Path;
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
 
-use creel_session::{Entry, Event, EventKind, SessionKey, new_id};
+use creel_session::{Entry, Event, EventKind, SessionKey, file_id, new_id};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use self::pages::Field::{Blob, Integer, Null, Text};
 use self::pages::{Field, Pages, Place};
+use crate::archives::folder_beside;
 use crate::blocks::decompress;
 use crate::database::{Store, Writer};
 use crate::error::Result;
@@ -40,6 +43,8 @@ struct FoundTranscript {
     blocks: BTreeMap<u32, Vec<(i64, Place)>>,
     joined: Vec<u32>,
     source_ids: Vec<String>,
+    /// When and why it ended, the removed chat that it is part of, and its entry.
+    ended: Option<(i64, String, Option<TranscriptId>, Entry)>,
 }
 
 #[derive(Default)]
@@ -50,6 +55,8 @@ struct Found {
     entries: BTreeMap<String, Entry>,
     row_origins: Vec<(String, String, String, String, TranscriptId)>,
     queued: Vec<(String, Event)>,
+    destroyed: Vec<(String, i64, i64)>,
+    jobs: BTreeMap<String, serde_json::Value>,
 }
 
 impl Found {
@@ -88,6 +95,18 @@ impl Found {
             (None, [Text(session_id), Text(source_key), Text(source), Text(key), Integer(id), Integer(_)]) => {
                 self.row_origins.push((session_id.clone(), source_key.clone(), source.clone(), key.clone(), *id));
             }
+            (Some(id), [Null, Integer(at), Text(reason), with @ (Integer(_) | Null), data @ (Blob(_) | Null)]) => {
+                let entry = if let Blob(data) = data { decompress(data).ok() } else { None };
+                let entry = entry.and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default();
+                let with = if let Integer(head) = with { Some(*head) } else { None };
+                self.transcript(id).ended = Some((*at, reason.clone(), with, entry));
+            }
+            (None, [Text(session_id), Integer(opening), Integer(at), Integer(_)]) => {
+                self.destroyed.push((session_id.clone(), *opening, *at));
+            }
+            (Some(_), [Text(id), Text(job)]) => {
+                self.jobs.extend(serde_json::from_str(job).map(|job| (id.clone(), job)))
+            }
             _ => {}
         }
     }
@@ -107,6 +126,19 @@ fn block_text(pages: &mut Pages, versions: &mut [(i64, Place)]) -> String {
     versions.iter().find_map(unpack).unwrap_or_default()
 }
 
+/// By the session id in their names.
+fn archives_beside(database: &Path) -> HashMap<String, PathBuf> {
+    let files = folder_beside(database).read_dir().into_iter().flatten().flatten().map(|file| file.path());
+    let mut files: Vec<_> = files.filter(|path| path.extension().is_some_and(|kind| kind == "zst")).collect();
+    files.sort();
+    let id_of = |path: &Path| Some(path.file_name()?.to_str()?.split_once(".jsonl.deleted.")?.0.to_owned());
+    files.into_iter().filter_map(|path| Some((id_of(&path)?, path))).collect()
+}
+
+fn archived_lines(path: &Path) -> Option<impl Iterator<Item = String> + use<>> {
+    Some(BufReader::new(zstd::Decoder::new(File::open(path).ok()?).ok()?).lines().map_while(Result::ok))
+}
+
 impl Store {
     /// Fills this new, empty store from the file at `damaged`, which is only read.
     pub fn salvage_from(&self, damaged: &Path) -> Result<Salvaged> {
@@ -116,6 +148,7 @@ impl Store {
 
         let (mut loader, mut salvaged, mut taken) =
             (Loader::new(self), Salvaged::default(), std::collections::HashSet::new());
+        let archives = archives_beside(damaged);
         for transcript in found.transcripts.values_mut() {
             let first_block =
                 transcript.blocks.get_mut(&0).map(|versions| block_text(&mut pages, versions)).unwrap_or_default();
@@ -126,17 +159,20 @@ impl Store {
 
             let mut load = loader.start(session_id.clone(), SessionKey::within(self.agent(), &key))?;
             let (mut kept, mut end) = (0, 0);
-            for (&first, versions) in &mut transcript.blocks {
-                for (line, seq) in block_text(&mut pages, versions).lines().zip(first..) {
-                    let Some(event) = serde_json::from_str(line).ok().map(Event).filter(|_| seq >= end) else {
-                        continue;
-                    };
-                    if load.next_seq() == 0 && event.kind() != EventKind::Header {
-                        load.push_header(&session_id)?;
-                    }
-                    load.push(&event, line)?.joined = transcript.joined.contains(&seq);
-                    (kept, end) = (kept + 1, seq + 1);
+            let archive = archives
+                .get(&file_id(&session_id))
+                .filter(|_| transcript.ending.is_some() || transcript.ended.is_some());
+            let archived = archive.and_then(|path| archived_lines(path)).into_iter().flatten().zip(0..);
+            let stored = transcript.blocks.iter_mut().flat_map(|(&first, versions)| {
+                block_text(&mut pages, versions).lines().map(str::to_owned).zip(first..).collect::<Vec<_>>()
+            });
+            for (line, seq) in archived.chain(stored) {
+                let Some(event) = serde_json::from_str(&line).ok().map(Event).filter(|_| seq >= end) else { continue };
+                if load.next_seq() == 0 && event.kind() != EventKind::Header {
+                    load.push_header(&session_id)?;
                 }
+                load.push(&event, &line)?.joined = transcript.joined.contains(&seq);
+                (kept, end) = (kept + 1, seq + 1);
             }
             if load.next_seq() == 0 {
                 load.push_header(&session_id)?;
@@ -165,6 +201,21 @@ impl Writer<'_> {
                 self.put_transcript_origin(source_id, &TranscriptOrigin { transcript: new.id, fingerprint: None })?;
             }
             renumbered.insert(*old_id, new);
+        }
+        for (old_id, old) in &found.transcripts {
+            let Some((new, (at, reason, with, entry))) = renumbered.get(old_id).zip(old.ended.as_ref()) else {
+                continue;
+            };
+            self.record_ending(new.id, reason, entry, *at)?;
+            let head = with.and_then(|head| renumbered.get(&head)).map(|head| head.id);
+            self.sql
+                .execute("UPDATE endings SET removed_with = ? WHERE transcript = ?", rusqlite::params![head, new.id])?;
+        }
+        found.destroyed.iter().try_for_each(|(session_id, opening, at)| self.bury(session_id, *opening, *at))?;
+        for (id, job) in found.jobs.iter_mut().filter(|(_, job)| job["schedule"].is_object()) {
+            // A freed page may hold a job that was removed.
+            job["enabled"] = false.into();
+            self.put_job(id, job)?;
         }
         for (name, (updated_at, old_id)) in &found.rows {
             if let Some(transcript) = renumbered.get(old_id) {
@@ -206,6 +257,7 @@ impl Writer<'_> {
                 self.enqueue(&key(name), event)?;
             }
         }
+        self.sql.execute_batch("DELETE FROM endings WHERE transcript IN (SELECT transcript FROM sessions)")?;
         self.count_rows(Default::default())
     }
 }

@@ -19,7 +19,7 @@ use self::query::{Matching, Query};
 pub use self::snippet::SnippetPart;
 pub use self::words::fold;
 use crate::database::{Reader, Store};
-use crate::error::Result;
+use crate::error::{Result, StoreError};
 use crate::rows::Row;
 use crate::transcripts::{Transcript, TranscriptId, Whereabouts};
 
@@ -121,7 +121,11 @@ impl SearchRequest<'_> {
 
 /// The hit, and what its copies have in common: their words, and when they were first said.
 fn hit(reader: Reader, candidate: &Candidate, query: &Query, matching: Matching) -> Result<Option<(Hit, (u64, i64))>> {
-    let event = reader.log(candidate.transcript).event(candidate.seq)?;
+    let event = match reader.log(candidate.transcript).event(candidate.seq) {
+        // The doctor reports it. It must not cost the other results.
+        Err(StoreError::ArchiveLost(_)) => return Ok(None),
+        event => event?,
+    };
     let mut pieces = Vec::new();
     index::each_text(&event, &mut |text| pieces.push(text));
     let text = words::composed(&pieces.join("\n")).into_owned();

@@ -1,0 +1,182 @@
+mod doctor;
+mod outside;
+mod sessions;
+
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand};
+
+pub use self::doctor::*;
+pub use self::outside::*;
+pub use self::sessions::*;
+
+/// Keeps an AI agent's chats and compacts their context.
+#[derive(Parser)]
+#[command(name = "creel", version)]
+pub struct Args {
+    /// Where Creel keeps its data [default: CREEL_STATE_DIR, else ~/.creel]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub state_dir: Option<PathBuf>,
+    /// Print the result as JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Show the gateway, the model and the fullest chat
+    Status,
+    /// List chats, or read, search, continue, organise and delete them
+    Sessions(Sessions),
+    /// List agents, or add, delete or restore one
+    Agents {
+        #[command(subcommand)]
+        action: Option<AgentsAction>,
+    },
+    /// List scheduled jobs, or add, change and run them
+    Cron {
+        #[command(subcommand)]
+        action: Option<CronAction>,
+    },
+    /// Hand over a message from a channel, and print the reply
+    Inbound(Inbound),
+    /// Queue a system notice for the main chat, and start a turn for it
+    Wake {
+        text: String,
+        /// Leave it for the next heartbeat or message
+        #[arg(long)]
+        later: bool,
+        #[arg(long, value_name = "ID")]
+        agent: Option<String>,
+    },
+    /// Show disk use by agent and chat
+    Storage,
+    /// Copy chats from OpenClaw, leaving its files unchanged
+    Import(Import),
+    /// Write chats as a folder that OpenClaw runs on or imports, or one chat as Markdown
+    Export(Export),
+    /// Check and repair the stores and settings, or migrate files in place and back
+    Doctor(Doctor),
+    /// Copy every store while it is in use, or put a copy back
+    #[command(subcommand)]
+    Backup(Backups),
+    /// List or connect models
+    #[command(subcommand)]
+    Models(Models),
+    /// List the settings, or change one
+    Config {
+        #[command(subcommand)]
+        action: Option<ConfigAction>,
+    },
+    /// Run the gateway, or call one of its methods
+    #[command(subcommand)]
+    Gateway(Gateway),
+}
+
+impl Command {
+    pub fn is_long_lived(&self) -> bool {
+        matches!(self, Self::Gateway(Gateway::Run { .. }) | Self::Import(Import { follow: true, .. }))
+    }
+}
+
+#[derive(Subcommand)]
+pub enum AgentsAction {
+    /// List agents
+    List,
+    /// Add an agent, with a store and a workspace of its own
+    #[command(visible_alias = "create")]
+    Add {
+        name: String,
+        /// [default: made from the name]
+        #[arg(long)]
+        id: Option<String>,
+        #[arg(long, value_name = "DIR")]
+        workspace: Option<String>,
+        #[arg(long, value_name = "PROVIDER/MODEL")]
+        model: Option<String>,
+    },
+    /// Move an agent's chats to the archive, and set its settings aside
+    Delete {
+        id: String,
+        /// Say what would go, and change nothing
+        #[arg(long)]
+        dry_run: bool,
+        /// Accepted for OpenClaw's scripts. This can be undone, so nothing is asked
+        #[arg(long)]
+        force: bool,
+    },
+    /// Bring a deleted agent back, with its chats and jobs
+    Restore { id: String },
+}
+
+#[derive(Subcommand)]
+pub enum Models {
+    /// List the models in the settings
+    List,
+    /// Try a model, and make it the default
+    Connect {
+        /// The server's address, such as http://127.0.0.1:11434/v1
+        #[arg(long)]
+        url: String,
+        #[arg(long, value_name = "ID")]
+        model: String,
+        /// [default: what the server says]
+        #[arg(long, value_name = "TOKENS")]
+        context_window: Option<u64>,
+        /// The environment variable that holds the API key
+        #[arg(long, value_name = "NAME", value_parser = variable_name)]
+        key_env: Option<String>,
+        /// [default: openai-completions]
+        #[arg(long, value_parser = ["openai-completions", "openai-responses", "anthropic-messages", "google-generative-ai"])]
+        api: Option<String>,
+        /// Add it to the fallbacks instead
+        #[arg(long)]
+        fallback: bool,
+    },
+    /// Give a provider a spare key, tried when the others are refused or used up
+    AddKey {
+        provider: String,
+        name: String,
+        /// The environment variable that holds it
+        #[arg(long, value_name = "NAME", value_parser = variable_name)]
+        key_env: String,
+    },
+    /// Remove a spare key, named as provider:name
+    RemoveKey { id: String },
+}
+
+#[derive(Subcommand)]
+pub enum ConfigAction {
+    /// Change a setting. The value is JSON, or else text
+    Set { key: String, value: String },
+    /// Take a setting back to its default
+    Unset { key: String },
+}
+
+fn variable_name(text: &str) -> Result<String, String> {
+    let is_name = !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    is_name
+        .then(|| text.into())
+        .ok_or_else(|| "expected the variable's name, such as OPENAI_API_KEY, and not the key".into())
+}
+
+#[derive(Subcommand)]
+pub enum Gateway {
+    /// Serve the state directory on loopback until stopped
+    Run {
+        /// [default: gateway.port, else 18790]
+        #[arg(long)]
+        port: Option<u16>,
+        /// [default: gateway.auth.token, else a new one, saved in gateway.json]
+        #[arg(long, env = "CREEL_GATEWAY_TOKEN", hide_env_values = true, allow_hyphen_values = true)]
+        token: Option<String>,
+    },
+    /// Call any method, and print its result
+    Call {
+        method: String,
+        #[arg(long, value_name = "JSON", default_value = "{}")]
+        params: String,
+    },
+}
