@@ -5,33 +5,23 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use creel_config::Watch;
-use creel_doctor::{Doctor, Scope};
-use creel_session::{Clock, new_id};
+use creel_session::Clock;
 use parking_lot::Mutex;
 use serde_json::Value;
 use serde_json::value::RawValue;
 use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::RecvError;
-use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::error::{ApiError, Result};
 use crate::gateway::Gateway;
 use crate::ownership::{Address, Ownership};
 use crate::protocol::GatewayEvent;
-use crate::socket::{self, Client};
+use crate::serving::{Listen, Serving};
+use crate::socket::Client;
 use crate::table::{self, Method};
 
-const DEFAULT_PORT: u16 = 18790;
 /// How long to wait for another command that is writing.
 const OWNER_PATIENCE: Duration = Duration::from_secs(60);
-
-/// Where a gateway listens. What is absent comes from the settings, or else is chosen.
-#[derive(Default)]
-pub struct Listen {
-    pub port: Option<u16>,
-    pub token: Option<String>,
-}
 
 #[derive(Clone)]
 pub struct Connection(Arc<Door>);
@@ -44,8 +34,7 @@ enum Door {
 /// Released in this order.
 #[derive(Default)]
 struct Held {
-    _server: Option<DropGuard>,
-    _watch: Option<Watch>,
+    _serving: Option<Serving>,
     _ownership: Option<Ownership>,
 }
 
@@ -128,39 +117,10 @@ impl Connection {
         }
     }
 
-    /// With `any_port`, a port that is taken is no reason not to start.
     async fn listen(state_dir: &Path, ownership: Ownership, listen: Listen, any_port: bool) -> Result<Self> {
         let gateway = take_over(state_dir).await;
-        let settings = gateway.settings.current();
-        let configured = || {
-            settings
-                .gateway
-                .auth
-                .token
-                .as_ref()
-                .map(|token| gateway.models.secrets.reveal(token).map(|(token, _)| token))
-        };
-        let token =
-            listen.token.or_else(|| configured()?.ok()).filter(|token| !token.is_empty()).unwrap_or_else(new_id);
-        let listener = match socket::bind(listen.port.or(settings.gateway.port).unwrap_or(DEFAULT_PORT)).await {
-            Err(_) if any_port => socket::bind(0).await,
-            bound => bound,
-        }?;
-        let port = listener.local_addr().map_err(ApiError::unavailable)?.port();
-        import_legacy_files(&gateway).await;
-
-        let watched = Arc::downgrade(&gateway);
-        let watch =
-            gateway.settings.watch(move || watched.upgrade().iter().for_each(|gateway| gateway.settings_changed()));
-        let watch = watch.map_err(|error| tracing::warn!("edits to the settings will need a restart: {error}")).ok();
-        let url = gateway.url.get_or_init(|| format!("ws://127.0.0.1:{port}"));
-        tracing::info!("gateway listening on {url}, state in {}", state_dir.display());
-        ownership.publish(&Address { pid: std::process::id(), port, token: token.clone() })?;
-        tokio::spawn(gateway.closing.clone().run_until_cancelled_owned(crate::follow::follow(gateway.clone())));
-        tokio::spawn(gateway.closing.clone().run_until_cancelled_owned(crate::schedule::serve(gateway.clone())));
-        let stopped = CancellationToken::new();
-        tokio::spawn(socket::serve(listener, gateway.clone(), token, stopped.clone()));
-        Ok(Self::own(gateway, Held { _server: Some(stopped.drop_guard()), _watch: watch, _ownership: Some(ownership) }))
+        let serving = Serving::start(&gateway, &ownership, listen, any_port).await?;
+        Ok(Self::own(gateway, Held { _serving: Some(serving), _ownership: Some(ownership) }))
     }
 
     pub async fn call<M: Method>(&self, params: M::Params) -> Result<M::Result> {
@@ -213,22 +173,6 @@ impl Connection {
             gateway.close().await;
             *held.lock() = Held::default();
         }
-    }
-}
-
-/// Trouble here never stops the start.
-async fn import_legacy_files(gateway: &Arc<Gateway>) {
-    let agents = creel_doctor::awaiting_import(gateway.stores.state_dir());
-    if agents.is_empty() {
-        return;
-    }
-    match gateway.doctor(|doctor: &Doctor| doctor.in_place(&Scope::Agents(agents))).await {
-        Ok(report) => {
-            tracing::info!("imported {} chats from legacy files", report.totals.imported_entries);
-            let issues = report.targets.iter().flat_map(|target| &target.issues);
-            issues.for_each(|issue| tracing::warn!(file = ?issue.file, line = issue.line, "{}", issue.message));
-        }
-        Err(error) => tracing::warn!("legacy files were not imported: {error}"),
     }
 }
 

@@ -15,6 +15,8 @@ pub(crate) type Result<T, E = ApiError> = std::result::Result<T, E>;
 pub enum ErrorCode {
     InvalidRequest,
     Unavailable,
+    NotPaired,
+    Forbidden,
 }
 
 /// Only what a caller branches on has a name here.
@@ -24,6 +26,11 @@ pub enum Cause {
     NoModel,
     AuthTokenMismatch,
     ProtocolMismatch,
+    PairingRequired,
+    DeviceAuthInvalid,
+    DeviceAuthSignatureExpired,
+    DeviceIdentityRequired,
+    MissingScope,
     Cancelled,
 }
 
@@ -34,6 +41,9 @@ pub enum Cause {
 pub struct ErrorDetails {
     pub code: Cause,
     pub expected_protocol: Option<u32>,
+    /// What `device.pair.approve` takes.
+    pub request_id: Option<String>,
+    pub missing_scope: Option<String>,
 }
 
 /// `message` names the cause and the remedy, and is fit to show as it is.
@@ -58,7 +68,7 @@ impl ApiError {
 
     pub(crate) fn because(self, code: Cause) -> Self {
         let expected_protocol = (code == Cause::ProtocolMismatch).then_some(crate::socket::PROTOCOL);
-        Self { details: Some(ErrorDetails { code, expected_protocol }), ..self }
+        Self { details: Some(ErrorDetails { code, expected_protocol, request_id: None, missing_scope: None }), ..self }
     }
 }
 

@@ -19,6 +19,7 @@ pub mod protocol;
 mod rows;
 mod runs;
 mod schedule;
+mod serving;
 mod socket;
 mod subagents;
 mod submit;
@@ -27,9 +28,10 @@ mod wake;
 
 use std::path::PathBuf;
 
-pub use connection::{Connection, Events, Listen};
+pub use connection::{Connection, Events};
 pub use error::{ApiError, Cause, ErrorCode};
 pub use protocol::{Empty, GatewayEvent};
+pub use serving::Listen;
 pub use table::{Method, methods, typescript, writes};
 
 /// The flag, else `CREEL_STATE_DIR`, else `~/.creel`.

@@ -1,6 +1,7 @@
 //! OpenClaw's WebSocket protocol, version 4: JSON text frames, after a challenge and a `connect`.
 
 mod client;
+pub(crate) mod device;
 mod frames;
 mod http;
 mod peer;
