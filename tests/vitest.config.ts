@@ -10,7 +10,7 @@ export default defineConfig({
     expect: { poll: { timeout: 60_000, interval: 50 } },
     projects: suites.map((name) => ({
       extends: true,
-      test: { name, include: [`${name}/*.test.ts`, ...(name === "socket" ? ["turns/*.test.ts"] : [])] },
+      test: { name, include: [`${name}/*.test.ts`, ...(name === "socket" ? ["{turns,life}/*.test.ts"] : [])] },
     })),
   },
 });
