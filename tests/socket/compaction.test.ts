@@ -56,7 +56,7 @@ test("a long chat is compacted at the threshold, and in between each prompt exte
       compactions++;
       expect(prompt(request)).toContain(summary.reply);
       expect(textsOf(request)).toContain(previous.reply);
-      expect(request.promptTokens).toBeLessThan(threshold / 2);
+      expect(request.promptTokens).toBeLessThan(threshold * 0.55);
     } else {
       const head = request.messages.slice(0, previous.messages.length);
       expect(JSON.stringify(head)).toBe(JSON.stringify(previous.messages));

@@ -44,6 +44,6 @@ test.each(cases)("200 turns with tools, over %s with a window of %i", async (api
 test.each(APIS)("the system prompt and the tools take under 1,500 tokens over %s", async (api) => {
   const { provider, say } = await startTurns({ api });
   await say("hi");
-  expect(provider.lastTurn.tools).toHaveLength(6);
+  expect(provider.lastTurn.tools).toHaveLength(7);
   expect(provider.lastTurn.tokens).toBeLessThan(1500);
 });

@@ -119,7 +119,7 @@ test("a channel's chat has no files or shell, and notes of its own", async () =>
 });
 
 test.each([
-  ["ro", ["read", "memory_search"]],
+  ["ro", ["read", "memory_search", "sessions_spawn"]],
   ["none", []],
 ])("workspace access %s leaves no way to write", async (workspaceAccess, tools) => {
   const { provider, say, inWorkspace } = await startTurns({ defaults: { sandbox: { workspaceAccess } } });
