@@ -8,6 +8,16 @@ import { binary } from "./sandbox";
 import { until } from "./wait";
 
 export const ENTER = "\uE007";
+export const KEY = {
+  shift: "\uE008",
+  control: "\uE009",
+  escape: "\uE00C",
+  end: "\uE010",
+  left: "\uE012",
+  down: "\uE015",
+  delete: "\uE017",
+  f10: "\uE03A",
+};
 const SELECT_ALL = "\uE009a\uE000";
 const ELEMENT = "element-6066-11e4-a52e-4f735466cecf";
 
@@ -98,6 +108,26 @@ export class App {
     await request(`${element}/click`, {});
   }
 
+  /** The driver types no capitals after this. */
+  async rightClick(selector: string): Promise<void> {
+    const origin = { [ELEMENT]: (await this.#element(selector)).split("/").at(-1) };
+    const actions = [
+      { type: "pointerMove", origin, x: 0, y: 0 },
+      { type: "pointerDown", button: 2 },
+      { type: "pointerUp", button: 2 },
+    ];
+    await this.#act("pointer", actions);
+  }
+
+  /** Holds keys down together, wherever the focus is. */
+  async press(...keys: string[]): Promise<void> {
+    const actions = [
+      ...keys.map((value) => ({ type: "keyDown", value })),
+      ...[...keys].reverse().map((value) => ({ type: "keyUp", value })),
+    ];
+    await this.#act("key", actions);
+  }
+
   /** Types over whatever the field holds. */
   async type(selector: string, text: string): Promise<void> {
     const element = await this.#element(selector);
@@ -123,6 +153,10 @@ export class App {
     const png = await request<string>(`${this.#session}/screenshot`);
     mkdirSync(dir, { recursive: true });
     writeFileSync(join(dir, `${name.replace(/\W+/g, "-")}.png`), png, "base64");
+  }
+
+  async #act(type: "pointer" | "key", actions: object[]): Promise<void> {
+    await request(`${this.#session}/actions`, { actions: [{ type, id: type, actions }] });
   }
 
   async #element(selector: string): Promise<string> {

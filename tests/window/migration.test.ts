@@ -71,7 +71,8 @@ test("the wizard previews, imports, reports damage by line, and takes only the t
   await app.type(id("composer"), `And the model?${ENTER}`);
   await app.see(id("message", { role: "assistant" }), "It carried over.");
 
-  await app.click(id("export-chat"));
+  await app.click(id("chat-menu"));
+  await app.click(id("menu-export"));
   await app.type(id("folder-path"), `${desktop.path("main.md")}${ENTER}`);
   await app.see(id("folder-done"), "main.md");
   expect(await readFile(desktop.path("main.md"), "utf8")).toContain("Still here.");

@@ -1,3 +1,4 @@
+import type { Query } from "@tanstack/react-query";
 import { coalesce } from "../lib/coalesce";
 import { onGatewayEvent } from "./client";
 import type { GatewayEvent } from "./generated";
@@ -13,11 +14,12 @@ export function subscribe(listener: Listener): () => void {
   return () => listeners.delete(listener);
 }
 
-function refetcher(topic: Topic) {
+function refetcher(topic: Topic, stale: () => (query: Query) => boolean = () => () => true) {
   return coalesce(async () => {
+    const filters = { queryKey: [topic], predicate: stale() };
     // An answer already on its way may predate the change.
-    await queryClient.cancelQueries({ queryKey: [topic] });
-    await queryClient.invalidateQueries({ queryKey: [topic] });
+    await queryClient.cancelQueries(filters);
+    await queryClient.invalidateQueries(filters);
     await new Promise((resolve) => setTimeout(resolve, REFETCH_GAP_MS));
   });
 }
@@ -25,14 +27,29 @@ function refetcher(topic: Topic) {
 export const refetchSessions = refetcher("sessions");
 const refetchSettings = refetcher("settings");
 const refetchApprovals = refetcher("approvals");
+const refetchJobs = refetcher("cron");
+
+/** The keys of the chats that have changed. `undefined` stands for all. */
+let changedChats = new Set<unknown>();
+const refetchChats = refetcher("chat", () => {
+  const keys = changedChats;
+  changedChats = new Set();
+  return ({ queryKey }) => keys.has(undefined) || keys.has(queryKey[1]);
+});
 
 /** Starts the one subscription that keeps queries fresh and feeds `subscribe`. */
 export function followGateway() {
   return onGatewayEvent((event) => {
-    if (event.event === "settings.changed" || mayHaveMissedEvents(event)) refetchSettings();
+    const settings = event.event === "settings.changed" || mayHaveMissedEvents(event);
+    if (settings) refetchSettings();
+    if (settings || event.event === "cron") refetchJobs();
     if (event.event.startsWith("exec.approval.") || mayHaveMissedEvents(event)) refetchApprovals();
     // A new model changes the window of every row.
-    if (event.event === "settings.changed" || event.event === "sessions.changed") refetchSessions();
+    if (settings || event.event === "sessions.changed") {
+      changedChats.add(event.event === "sessions.changed" ? event.payload.sessionKey : undefined);
+      refetchSessions();
+      refetchChats();
+    }
     for (const listener of listeners) listener(event);
   });
 }

@@ -1,6 +1,6 @@
 import { keepPreviousData, QueryClient, queryOptions } from "@tanstack/react-query";
 import { call } from "./client";
-import type { ListParams, SettingsView } from "./generated";
+import type { ListParams, Methods, SettingsView } from "./generated";
 
 // The gateway is local, so being offline must pause nothing. Events say when data is stale.
 export const queryClient = new QueryClient({
@@ -10,8 +10,8 @@ export const queryClient = new QueryClient({
   },
 });
 
-/** The first part of every query key: the event that makes the query stale. */
-export type Topic = "sessions" | "settings" | "approvals";
+/** The first part of every query key: the event that makes the query stale. `chat` is followed by its key. */
+export type Topic = "sessions" | "chat" | "settings" | "approvals" | "cron";
 
 export const statusQuery = queryOptions({
   queryKey: ["sessions", "status"],
@@ -68,6 +68,17 @@ export const searchQuery = (query: string, limit: number) =>
     queryKey: ["sessions", "search", query, limit],
     queryFn: () => call("sessions.search", { query, limit }),
     placeholderData: keepPreviousData,
+  });
+
+/** What a step would do, asked anew each time that its dialog opens. */
+export const dryRunQuery = <M extends "sessions.destroy" | "agents.delete">(
+  method: M,
+  params: Methods[M]["params"],
+) =>
+  queryOptions({
+    queryKey: ["dry run", method, params],
+    queryFn: () => call(method, { ...params, dryRun: true }),
+    gcTime: 0,
   });
 
 export function rememberSettings(settings: SettingsView) {

@@ -6,14 +6,17 @@ import { Loaded } from "../components/Loaded";
 import { HealthScreen } from "../health/HealthScreen";
 import { useStore } from "../lib/store";
 import { RestoreScreen } from "../restore/RestoreScreen";
+import { SchedulesScreen } from "../schedules/SchedulesScreen";
 import { Sidebar } from "../sessions/Sidebar";
 import { SettingsScreen } from "../settings/SettingsScreen";
+import { StorageScreen } from "../storage/StorageScreen";
 import { ImportScreen } from "../wizard/ImportScreen";
 import { Wizard } from "../wizard/Wizard";
 import { useAction } from "./actions";
 import { stepZoom, zoom } from "./appearance";
 import { HelpSheet } from "./HelpSheet";
 import { navigation } from "./navigation";
+import { Overlay } from "./overlay";
 import { StatusBar } from "./StatusBar";
 import { start } from "./start";
 import "./app.css";
@@ -30,6 +33,7 @@ export function App() {
   return (
     <div className="app">
       <Loaded result={started}>{() => (screen === "setup" ? <Wizard /> : <Workspace />)}</Loaded>
+      <Overlay />
       {helping && <HelpSheet onClose={() => setHelping(false)} />}
     </div>
   );
@@ -42,9 +46,11 @@ function Workspace() {
       <div className="workspace">
         <Sidebar />
         <main>
-          <Boundary key={`${screen} ${chat?.visit}`}>
+          <Boundary key={screen === "chat" ? chat?.visit : screen}>
             {screen === "chat" && chat && <ChatScreen chat={chat} />}
             {screen === "settings" && <SettingsScreen />}
+            {screen === "schedules" && <SchedulesScreen />}
+            {screen === "storage" && <StorageScreen />}
             {screen === "import" && <ImportScreen />}
             {screen === "health" && <HealthScreen />}
             {screen === "restore" && <RestoreScreen />}

@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { RefreshCw, TriangleAlert } from "lucide-react";
+import { Keyboard, RefreshCw, TriangleAlert } from "lucide-react";
 import type { Status } from "../api/generated";
 import { sessionQuery, settingsQuery, statusQuery } from "../api/queries";
 import { ApprovalState } from "../approvals/ApprovalState";
@@ -8,6 +8,7 @@ import { bytes, plural } from "../lib/format";
 import { useStore } from "../lib/store";
 import { keyWarning } from "../settings/keySource";
 import { type ImportJob, importFraction, importJob, importProgress } from "../wizard/importJob";
+import { run, tooltip } from "./actions";
 import { navigation, show } from "./navigation";
 
 export function StatusBar() {
@@ -28,7 +29,17 @@ export function StatusBar() {
       <Problem trouble={status.error?.message ?? status.data?.problems[0]} />
       <FollowState />
       <ImportState />
+      <span className="grow" />
       {chat && <CurrentChat sessionKey={chat.key} />}
+      <button
+        type="button"
+        className="status-item"
+        aria-label={tooltip("help")}
+        title={tooltip("help")}
+        onClick={() => run("help")}
+      >
+        <Keyboard />
+      </button>
     </footer>
   );
 }

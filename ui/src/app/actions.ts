@@ -9,11 +9,15 @@ type Action = {
 /** Feeds the shortcuts, the tooltips and the help sheet. */
 export const ACTIONS = {
   newChat: { label: "New chat", keys: ["n"] },
+  newSession: { label: "New session in this chat", keys: ["l"] },
+  undo: { label: "Undo the last step", keys: ["u", "z"] },
   search: { label: "Search", keys: ["k", "f"] },
   focusList: { label: "Go to the chat list", keys: ["1"] },
   focusComposer: { label: "Go to the message box", keys: ["2"] },
   stop: { label: "Stop the reply", keys: ["."] },
   compact: { label: "Compact this chat", keys: ["e"] },
+  schedules: { label: "Schedules", keys: ["t"] },
+  storage: { label: "Storage", keys: ["d"] },
   import: { label: "Import…", keys: ["o"] },
   health: { label: "Health and backups", keys: ["j"] },
   settings: { label: "Settings", keys: [","] },
@@ -49,6 +53,8 @@ function actionFor(event: KeyboardEvent): ActionId | undefined {
   if (!(isMac ? event.metaKey : event.ctrlKey) || event.altKey) return undefined;
   // On a non-Latin layout, go by the key's position.
   const typed = event.key.charCodeAt(0) < 128 ? event.key : event.code.replace(/^(Key|Digit)/, "");
+  const inText = event.target instanceof Element && event.target.matches("input, textarea");
+  if (typed.toLowerCase() === "z" && (inText || event.shiftKey)) return undefined;
   const ids = Object.keys(ACTIONS) as ActionId[];
   return ids.find((id) => ACTIONS[id].keys.some((key) => key === typed.toLowerCase()));
 }

@@ -1,3 +1,4 @@
+import { agentOfKey } from "../agents/names";
 import { call } from "../api/client";
 import { agentsQuery, queryClient } from "../api/queries";
 import { readDraft } from "../chat/drafts";
@@ -5,53 +6,86 @@ import { randomId } from "../lib/id";
 import { saved } from "../lib/saved";
 import { createStore } from "../lib/store";
 
-/** A message that a search found, and the words to mark in it. */
-export type Target = { sessionId: string; messageId: string; title: string; words: string[] };
+/** One session of a chat; perhaps a message in it, and the words that a search found there. */
+export type Target = { sessionId: string; messageId?: string; title: string; words?: string[] };
 
 export type OpenChat = {
   key: string;
   target?: Target;
+  /** It took the place of a deleted chat, so the focus stays where it is. */
+  unasked?: boolean;
   /** Changes on each opening, so that choosing the same search hit again returns to it. */
   visit: number;
 };
 
-export type Screen = "chat" | "settings" | "import" | "health" | "restore" | "setup";
+export type Screen =
+  "chat" | "schedules" | "storage" | "settings" | "import" | "health" | "restore" | "setup";
 
-export const navigation = createStore<{ screen: Screen; chat: OpenChat | null }>({
-  screen: "chat",
-  chat: null,
-});
+type Navigation = {
+  screen: Screen;
+  chat: OpenChat | null;
+  /** The words that Settings opens with in its search. */
+  setting?: string;
+};
+
+export const navigation = createStore<Navigation>({ screen: "chat", chat: null });
 
 export function show(screen: Screen) {
-  navigation.set({ ...navigation.get(), screen });
+  navigation.set({ screen, chat: navigation.get().chat });
+}
+
+export function showSettings(setting: string) {
+  navigation.set({ ...navigation.get(), screen: "settings", setting });
+}
+
+function visit(screen: Screen, chat: Omit<OpenChat, "visit">) {
+  saved.set("lastChat", chat.key);
+  navigation.set({ screen, chat: { ...chat, visit: (navigation.get().chat?.visit ?? 0) + 1 } });
 }
 
 export function openChat(key: string, target?: Target) {
   const { chat } = navigation.get();
-  if (chat?.key === key && !chat.target && !target) return show("chat");
-  saved.set("lastChat", key);
-  navigation.set({ screen: "chat", chat: { key, target, visit: (chat?.visit ?? 0) + 1 } });
+  if (chat?.key === key && !chat.target && !target) show("chat");
+  else visit("chat", { key, target });
 }
 
 const exists = async (key: string) => (await call("sessions.describe", { key })).session !== null;
 
 /** A chat is stored with its first message. Until then its key is reused, which keeps its draft. */
-export async function openNewChat() {
-  let key = saved.get("newChat");
-  if (!key || (await exists(key))) {
-    const { defaultId } = await queryClient.ensureQueryData(agentsQuery);
-    key = `agent:${defaultId}:chat-${randomId()}`;
-    saved.set("newChat", key);
-  }
-  openChat(key);
+async function newChatKey(agentId?: string): Promise<string> {
+  const agent = agentId ?? (await queryClient.ensureQueryData(agentsQuery)).defaultId;
+  const unused = saved.get(`newChat.${agent}`);
+  if (unused && !(await exists(unused))) return unused;
+  const key = `agent:${agent}:chat-${randomId()}`;
+  saved.set(`newChat.${agent}`, key);
+  return key;
+}
+
+export async function openNewChat(agentId?: string) {
+  openChat(await newChatKey(agentId));
+}
+
+async function topChatKey(): Promise<string> {
+  const [top] = (await call("sessions.list", { limit: 1, nest: true })).sessions;
+  return top?.key ?? newChatKey();
 }
 
 /** Opens the chat that was open last, else the top one, else a new one. */
 export async function resume() {
   const last = saved.get("lastChat");
-  if (last && (readDraft(last) || (await exists(last)))) return openChat(last);
-  const [top] = (await call("sessions.list", { limit: 1 })).sessions;
-  return top ? openChat(top.key) : openNewChat();
+  openChat(last && (readDraft(last) || (await exists(last))) ? last : await topChatKey());
+}
+
+/** Moves off chats that were deleted, wholly or in part. A page that is open stays so. */
+export async function leaveChats(keys: string[]) {
+  for (const key of keys) {
+    // A new chat must not take the key of a deleted one, which could then not come back as it was.
+    if (saved.get(`newChat.${agentOfKey(key)}`) === key) saved.set(`newChat.${agentOfKey(key)}`, "");
+  }
+  const open = navigation.get().chat?.key;
+  if (!open || !keys.includes(open)) return;
+  const next = (await exists(open).catch(() => false)) ? open : await topChatKey();
+  visit(navigation.get().screen, { key: next, unasked: true });
 }
 
 /** Leaves a page. After a start on a damaged store, no chat is open yet. */

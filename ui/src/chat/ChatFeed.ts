@@ -13,7 +13,13 @@ const MOST_HELD = 300;
 const REDRAW_MS = 40;
 
 export type ChatView = Stretch &
-  Pick<History, "sessionId" | "sessionInfo" | "whereabouts" | "inFlightRun" | "queued" | "unanswered">;
+  Pick<History, "sessionId" | "sessionInfo" | "whereabouts" | "inFlightRun" | "queued" | "unanswered"> & {
+    /** The session that was on screen until the chat moved on to this one. */
+    replaced?: string;
+  };
+
+/** After these changes, what is held may no longer be part of the history. */
+const REWRITES = ["reset", "resume", "rewind", "restore"];
 
 const viewOf = (page: History): ChatView => ({ ...page, hasOlder: page.hasMore });
 
@@ -34,6 +40,7 @@ export class ChatFeed {
   nearScreen: () => Span = () => ({ from: 0, to: Infinity });
 
   private paging = false;
+  private rewritten = false;
   private streamed: Reply[] = [];
   private redraw: ReturnType<typeof setTimeout> | undefined;
 
@@ -50,8 +57,10 @@ export class ChatFeed {
 
   readonly refresh = coalesce(async (superseded) => {
     const before = this.state.get().data;
+    const { rewritten } = this;
+    this.rewritten = false;
     try {
-      if (!before) {
+      if (!before || (rewritten && before.whereabouts !== "current")) {
         const { sessionId, messageId } = this.target ?? {};
         return this.show(await this.fetch({ sessionId, messageId }));
       }
@@ -59,15 +68,24 @@ export class ChatFeed {
 
       const tail = await this.fetch({});
       const held = this.state.get().data ?? before;
+      if (held.sessionId && !tail.sessionId) return this.show(await this.removed(held.sessionId, tail));
+      const same = tail.sessionId === held.sessionId;
+      const replaced = same ? held.replaced : (held.sessionId ?? undefined);
+      if (rewritten || !same) return this.show({ ...tail, replaced });
       // An answer read while a turn was ending may hold neither the run nor its reply.
       if (superseded() && held.inFlightRun && !tail.inFlightRun) return;
-      const { messages, hasOlder, hasNewer } =
-        tail.sessionId === held.sessionId ? this.bound(joinTail(held, tail), "older") : tail;
-      this.show({ ...tail, messages, hasOlder, hasNewer });
+      const { messages, hasOlder, hasNewer } = this.bound(joinTail(held, tail), "older");
+      this.show({ ...tail, messages, hasOlder, hasNewer, replaced });
     } catch (error) {
+      this.rewritten ||= rewritten;
       this.fail(error);
     }
   });
+
+  /** A chat that is deleted while it is open stays to be read and restored, unless it is gone for good. */
+  private removed(sessionId: string, nothing: ChatView): Promise<ChatView> {
+    return this.fetch({ sessionId }).catch(() => nothing);
+  }
 
   loadOlder() {
     return this.turnPage(
@@ -104,7 +122,7 @@ export class ChatFeed {
     if (!cursor || error || this.paging) return false;
     this.paging = true;
     try {
-      const sessionId = before.whereabouts === "current" ? undefined : this.target?.sessionId;
+      const sessionId = before.whereabouts === "current" ? undefined : (before.sessionId ?? undefined);
       const page = await this.fetch({ ...cursor, sessionId });
       const held = this.state.get().data ?? before;
       const adjoins =
@@ -129,8 +147,11 @@ export class ChatFeed {
       return;
     const key = this.state.get().data?.sessionInfo?.key ?? this.key;
     if (message.payload.sessionKey !== key) return;
-    if (message.event === "chat") this.stream(message.payload);
-    else this.refresh();
+    if (message.event === "chat") return this.stream(message.payload);
+    if (message.event === "sessions.changed") {
+      this.rewritten ||= REWRITES.includes(message.payload.reason) || !message.payload.session;
+    }
+    this.refresh();
   }
 
   private stream({ runId, state, message, step = sourceOf(message)?.step }: ChatEvent) {

@@ -1,32 +1,38 @@
 import { useQuery } from "@tanstack/react-query";
-import { settingsQuery } from "../api/queries";
-import { ExportChat } from "../export/ExportChat";
+import { FileDown, History, MessageCirclePlus } from "lucide-react";
+import { agentName, agentOfKey } from "../agents/names";
+import type { SessionRow } from "../api/generated";
+import { agentsQuery, settingsQuery } from "../api/queries";
+import { shortcut, useAction } from "../app/actions";
+import { MenuButton, type MenuGroups } from "../components/Menu";
+import { exportChat } from "../export/ExportChat";
 import { Meter } from "../meter/Meter";
+import { removalItems, renameItem, shelvingItems } from "../sessions/chatMenu";
 import { origin } from "../sessions/origin";
 import type { ChatView } from "./ChatFeed";
 import { Compact } from "./Compact";
+import { showEarlier } from "./life/Earlier";
+import { startNewSession } from "./life/moves";
 
 type Props = {
   sessionKey: string;
-  /** For a chat with no row: a new one, or a deleted one. */
-  fallbackTitle: string;
+  title: string;
   view: ChatView | undefined;
   running: boolean;
   onCompacted: () => void;
 };
 
-export function ChatHeader({ sessionKey, fallbackTitle, view, running, onCompacted }: Props) {
-  const connected = useQuery(settingsQuery).data?.model;
+export function ChatHeader({ sessionKey, title, view, running, onCompacted }: Props) {
+  const newChatFacts = useNewChatFacts(sessionKey);
   if (!view) return <header className="screen-header" />;
 
   const row = view.sessionInfo;
   const current = view.whereabouts === "current";
-  const title = row?.title ?? fallbackTitle;
-  const facts = row ? [row.archived && "Archived", row.model, origin(row).text] : [current && connected?.id];
+  const facts = row ? [row.archived && "Archived", row.model, origin(row).text] : current ? newChatFacts : [];
   return (
-    <header className="screen-header">
+    <header className="screen-header chat-header">
       <div className="chat-title">
-        <h1 className="truncate selectable" title={title}>
+        <h1 className="truncate selectable" title={title} data-testid="chat-title">
           {title}
         </h1>
         <p className="truncate hint">{facts.filter(Boolean).join(" · ")}</p>
@@ -39,9 +45,42 @@ export function ChatHeader({ sessionKey, fallbackTitle, view, running, onCompact
             disabled={running || row.messageCount === 0}
             onDone={onCompacted}
           />
-          <ExportChat sessionKey={row.key} />
+          <ChatMenu row={row} />
         </>
       )}
     </header>
   );
+}
+
+/** Who will answer in a chat that has no row yet. */
+function useNewChatFacts(sessionKey: string) {
+  const connected = useQuery(settingsQuery).data?.model;
+  const agents = useQuery(agentsQuery).data?.agents ?? [];
+  const agent = agents.length > 1 ? agents.find(({ id }) => id === agentOfKey(sessionKey)) : undefined;
+  return [agent?.model ?? connected?.id, agent && agentName(agent)];
+}
+
+function ChatMenu({ row }: { row: SessionRow }) {
+  const fresh = row.messageCount === 0;
+  useAction("newSession", () => fresh || startNewSession(row));
+  const groups = (): MenuGroups => [
+    [
+      {
+        id: "new-session",
+        icon: MessageCirclePlus,
+        label: "New session",
+        hint: `The model starts afresh (${shortcut("newSession")}).`,
+        disabled: fresh,
+        run: () => startNewSession(row),
+      },
+      { id: "earlier", icon: History, label: "Earlier sessions…", run: () => showEarlier(row) },
+    ],
+    [
+      renameItem(row),
+      ...shelvingItems([row]),
+      { id: "export", icon: FileDown, label: "Export as Markdown…", run: () => exportChat(row.key) },
+    ],
+    removalItems([row]),
+  ];
+  return <MenuButton label="More for this chat" data-testid="chat-menu" groups={groups} />;
 }

@@ -1,9 +1,9 @@
-import { History, MessageCircle } from "lucide-react";
+import { MessageCircle } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
-import { type OpenChat, openChat } from "../app/navigation";
+import type { SessionRow } from "../api/generated";
+import type { OpenChat } from "../app/navigation";
 import { ApprovalCard } from "../approvals/ApprovalCard";
 import { useApproval } from "../approvals/useApprovals";
-import { Button } from "../components/Button";
 import { Empty, Loaded } from "../components/Loaded";
 import { Notice } from "../components/Notice";
 import { useStore } from "../lib/store";
@@ -12,14 +12,17 @@ import { ChatFeed } from "./ChatFeed";
 import { ChatHeader } from "./ChatHeader";
 import { Composer } from "./Composer";
 import { LiveTurn } from "./LiveTurn";
+import { EarlierPointer } from "./life/Earlier";
+import { ReadOnly } from "./life/ReadOnly";
+import { Relations } from "./life/Relations";
+import { useMarkRead } from "./life/useMarkRead";
 import { RetryOffer } from "./RetryOffer";
 import { Transcript, type TranscriptHandle } from "./transcript/Transcript";
 import { openCall, unfinished } from "./turn";
-import { WHEREABOUTS } from "./whereabouts";
 import "./chat.css";
 
 /** Shows one visit to a chat; the next visit gets a new instance. */
-export function ChatScreen({ chat: { key, target } }: { chat: OpenChat }) {
+export function ChatScreen({ chat: { key, target, unasked } }: { chat: OpenChat }) {
   const [feed] = useState(() => new ChatFeed(key, target));
   useEffect(() => feed.follow(), [feed]);
   const transcript = useRef<TranscriptHandle>(null);
@@ -30,7 +33,13 @@ export function ChatScreen({ chat: { key, target } }: { chat: OpenChat }) {
     activity.toolCall ?? (view?.inFlightRun ? openCall(view.messages, view.inFlightRun.runId) : undefined);
   const approval = useApproval(key);
 
-  const elsewhere = view && view.whereabouts !== "current" ? WHEREABOUTS[view.whereabouts] : undefined;
+  const elsewhere = view && view.whereabouts !== "current" ? view.whereabouts : undefined;
+  const row = (!elsewhere && view?.sessionInfo) || undefined;
+  useMarkRead(row);
+  // A chat that is deleted while it is open loses its row, and keeps its name.
+  const [title, setTitle] = useState(target?.title ?? "New chat");
+  if (view?.sessionInfo && elsewhere !== "deleted" && view.sessionInfo.title !== title)
+    setTitle(view.sessionInfo.title);
   const running = !elsewhere && Boolean(view?.inFlightRun || view?.queued.length || compaction);
   const turn = view && !running && !elsewhere ? unfinished(view, failure) : undefined;
   const busyCall = running && toolCall ? { id: toolCall, waiting: approval !== undefined } : undefined;
@@ -43,14 +52,15 @@ export function ChatScreen({ chat: { key, target } }: { chat: OpenChat }) {
     <>
       <ChatHeader
         sessionKey={key}
-        fallbackTitle={target?.title ?? "New chat"}
+        title={view?.sessionId ? title : "New chat"}
         view={view}
         running={running}
         onCompacted={toLatest}
       />
+      {row && <Relations row={row} running={running} />}
       <Loaded
         result={{ data: view, error, refetch: feed.refresh }}
-        empty={({ messages }) => messages.length === 0 && !running && <NoMessages />}
+        empty={({ messages }) => messages.length === 0 && !running && <NoMessages row={row} />}
       >
         {(view) => (
           <Transcript ref={transcript} feed={feed} view={view} target={target} busyCall={busyCall}>
@@ -66,29 +76,34 @@ export function ChatScreen({ chat: { key, target } }: { chat: OpenChat }) {
         {running ? "A reply is being written." : ""}
       </span>
       {approval && <ApprovalCard key={approval.id} approval={approval} />}
-      {elsewhere ? (
-        <div className="composer" data-testid="read-only">
-          <Notice
-            tone="info"
-            icon={History}
-            action={view?.sessionInfo && <Button onClick={() => openChat(key)}>Go to the latest</Button>}
-          >
-            <strong>Read-only.</strong> {elsewhere.banner}
-          </Notice>
-        </div>
+      {view && elsewhere ? (
+        <ReadOnly sessionKey={key} title={title} view={view} whereabouts={elsewhere} target={target} />
       ) : (
         (view || !target) && (
-          <Composer sessionKey={key} running={running} takeFocus={!target} onSent={toLatest} />
+          <Composer
+            sessionKey={key}
+            view={view}
+            running={running}
+            takeFocus={!target?.messageId && !unasked}
+            onSent={toLatest}
+          />
         )
       )}
     </>
   );
 }
 
-function NoMessages() {
+function NoMessages({ row }: { row: SessionRow | undefined }) {
   return (
-    <Empty icon={MessageCircle} title="Start a conversation">
-      Every message is kept on this computer, also after the chat is compacted.
-    </Empty>
+    <>
+      {row && (
+        <div className="transcript-column">
+          <EarlierPointer row={row} />
+        </div>
+      )}
+      <Empty icon={MessageCircle} title="Start a conversation">
+        Every message is kept on this computer, also after the chat is compacted.
+      </Empty>
+    </>
   );
 }

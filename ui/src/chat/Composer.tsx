@@ -1,5 +1,5 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { ArrowUp, Square } from "lucide-react";
+import { ArrowUp, EyeOff, SlidersHorizontal, Square } from "lucide-react";
 import { type KeyboardEvent, useEffect, useLayoutEffect, useRef } from "react";
 import { call, failedWith } from "../api/client";
 import type { PatchParams } from "../api/generated";
@@ -8,19 +8,31 @@ import { tooltip, useAction } from "../app/actions";
 import { Button, IconButton } from "../components/Button";
 import { Notice } from "../components/Notice";
 import { isComposing } from "../lib/keys";
+import { channelName } from "../sessions/origin";
 import { ConnectModelButton, ModelRemedy } from "../settings/ModelRemedy";
+import type { ChatView } from "./ChatFeed";
 import { AttachButton, Previews, useDrop } from "./composer/Attach";
 import { attach, detach, useAttached } from "./composer/attachments";
 import { ChatOptions } from "./composer/ChatOptions";
 import { takePasted } from "./composer/paste";
 import { Suggestions, useSuggestions } from "./composer/Suggestions";
 import { readDraft, useDraft, writeDraft } from "./drafts";
+import { showChatSettings } from "./life/ChatSettings";
+import { ResetNotice } from "./life/Earlier";
 import { useSend } from "./useSend";
 import "./composer/composer.css";
 
-type Props = { sessionKey: string; running: boolean; takeFocus: boolean; onSent: () => void };
+type Props = {
+  sessionKey: string;
+  /** Absent until the chat has been read. */
+  view: ChatView | undefined;
+  running: boolean;
+  takeFocus: boolean;
+  onSent: () => void;
+};
 
-export function Composer({ sessionKey, running, takeFocus, onSent }: Props) {
+export function Composer({ sessionKey, view, running, takeFocus, onSent }: Props) {
+  const row = view?.sessionInfo;
   const box = useRef<HTMLTextAreaElement>(null);
   const draft = useDraft(sessionKey);
   const noModel = useQuery(settingsQuery).data?.model === null;
@@ -32,7 +44,7 @@ export function Composer({ sessionKey, running, takeFocus, onSent }: Props) {
   const add = useMutation({ mutationFn: (files: File[]) => attach(sessionKey, files) });
   const dropping = useDrop(add.mutate);
   const suggestions = useSuggestions(draft, (text) => writeDraft(sessionKey, text));
-  const { send, submit } = useSend(sessionKey, () => {
+  const { send, submit } = useSend(sessionKey, view?.sessionId ?? undefined, () => {
     add.reset();
     patch.reset();
     onSent();
@@ -55,11 +67,12 @@ export function Composer({ sessionKey, running, takeFocus, onSent }: Props) {
     if (suggestions.takeKey(event)) return event.preventDefault();
     if (event.key !== "Enter" || event.shiftKey) return;
     event.preventDefault();
-    submit();
+    if (view) submit();
   };
 
   return (
     <div className="composer">
+      {row && view.replaced && <ResetNotice row={row} replaced={view.replaced} />}
       {error && (
         <Notice
           tone="error"
@@ -78,6 +91,11 @@ export function Composer({ sessionKey, running, takeFocus, onSent }: Props) {
         </Notice>
       )}
       {add.data?.[0] && <Notice tone="warning">{add.data.join("\n")}</Notice>}
+      {row?.channel && row.channel !== "webchat" && (
+        <p className="hint with-icon" data-testid="stays-here">
+          <EyeOff /> What you write here, and the reply, is not sent to {channelName(row.channel)}.
+        </p>
+      )}
       <div className="composer-box" data-dropping={dropping}>
         <Suggestions {...suggestions} />
         <Previews
@@ -107,6 +125,15 @@ export function Composer({ sessionKey, running, takeFocus, onSent }: Props) {
         <div className="composer-bar">
           <AttachButton onFiles={add.mutate} />
           <ChatOptions sessionKey={sessionKey} onChange={patch.mutate} />
+          <IconButton
+            icon={SlidersHorizontal}
+            label="Settings of this chat"
+            data-testid="chat-settings"
+            onClick={() => showChatSettings(sessionKey)}
+          />
+          {row?.elevatedLevel === "full" && (
+            <span className="badge badge-danger truncate">Shell does not ask</span>
+          )}
           <span className="grow" />
           {running && (
             <IconButton
@@ -122,7 +149,7 @@ export function Composer({ sessionKey, running, takeFocus, onSent }: Props) {
             label={running ? "Queue (Enter)" : "Send (Enter)"}
             variant="primary"
             data-testid="send"
-            disabled={(!draft.trim() && pictures.length === 0) || send.isPending}
+            disabled={!view || (!draft.trim() && pictures.length === 0) || send.isPending}
             onClick={() => {
               submit();
               box.current?.focus();

@@ -12,6 +12,14 @@ export function writeDraft(key: string, text: string) {
   edits.set(edits.get() + 1);
 }
 
+/** Puts `text` ahead of what is being written, and returns what was added. */
+export function prependToDraft(key: string, text: string): string {
+  const draft = readDraft(key);
+  const added = text && draft ? `${text}\n\n` : text;
+  writeDraft(key, added + draft);
+  return added;
+}
+
 /** Removes what was sent, and keeps what was typed after it in the meantime. */
 export function clearSent(key: string, sent: string) {
   const draft = readDraft(key);

@@ -8,14 +8,17 @@ import { clearSent, readDraft } from "./drafts";
 
 type Attempt = { message: string; pictures: readonly Attached[]; idempotencyKey: string };
 
-/** Sends a chat's draft, and clears it only once the gateway has it on disk. */
-export function useSend(sessionKey: string, onSent: () => void) {
+/**
+ * Sends a chat's draft, and clears it only once the gateway has it on disk. Naming the session on screen
+ * keeps an automatic reset from swapping it for an empty one.
+ */
+export function useSend(sessionKey: string, sessionId: string | undefined, onSent: () => void) {
   // A ref, because a second Enter can come before the pending state is drawn.
   const busy = useRef(false);
   const send = useMutation({
     mutationFn: ({ pictures, ...attempt }: Attempt) => {
       const attachments = pictures.map(({ mimeType, url }) => ({ mimeType, content: url }));
-      return call("chat.send", { sessionKey, attachments, ...attempt });
+      return call("chat.send", { sessionKey, sessionId, attachments, ...attempt });
     },
     onMutate: () => forgetFailure(sessionKey),
     onSuccess(_run, { message, pictures }) {

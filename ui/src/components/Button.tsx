@@ -1,7 +1,7 @@
 import type { LucideIcon } from "lucide-react";
 import type { ComponentProps } from "react";
 
-type Props = ComponentProps<"button"> & { variant?: "plain" | "primary" | "quiet" };
+type Props = ComponentProps<"button"> & { variant?: "plain" | "primary" | "danger" | "quiet" };
 
 export function Button({ variant = "plain", className = "", ...props }: Props) {
   return <button type="button" className={`button button-${variant} ${className}`} {...props} />;

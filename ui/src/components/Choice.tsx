@@ -23,7 +23,13 @@ export function Segments<T extends string>({ label, options, value, onChange }: 
     <div className="segments" role="radiogroup" aria-label={label}>
       {options.map((option) => (
         <label key={option}>
-          <input type="radio" name={name} checked={option === value} onChange={() => onChange(option)} />
+          <input
+            type="radio"
+            name={name}
+            value={option}
+            checked={option === value}
+            onChange={() => onChange(option)}
+          />
           <span>{option}</span>
         </label>
       ))}

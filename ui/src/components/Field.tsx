@@ -1,5 +1,5 @@
 import { type ComponentProps, type ReactNode, useId } from "react";
-import { Select } from "./Select";
+import { Select, type SelectProps } from "./Select";
 
 type Props = Omit<ComponentProps<"input">, "onChange"> & {
   label: ReactNode;
@@ -37,12 +37,33 @@ export function Field({ label, hint, action, onChange, ...input }: Props) {
   );
 }
 
-export function SelectField({ label, ...select }: ComponentProps<typeof Select> & { label: string }) {
+export function SelectField<T extends string>({ label, ...select }: SelectProps<T> & { label: string }) {
   const id = useId();
   return (
     <div className="field">
       <label htmlFor={id}>{label}</label>
       <Select id={id} {...select} />
+    </div>
+  );
+}
+
+type TextProps = Omit<ComponentProps<"textarea">, "onChange"> & {
+  label: string;
+  onChange: (value: string) => void;
+};
+
+export function TextField({ label, onChange, ...area }: TextProps) {
+  const id = useId();
+  return (
+    <div className="field">
+      <label htmlFor={id}>{label}</label>
+      <textarea
+        id={id}
+        className="input"
+        dir="auto"
+        onChange={(event) => onChange(event.target.value)}
+        {...area}
+      />
     </div>
   );
 }

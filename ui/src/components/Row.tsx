@@ -10,7 +10,7 @@ export function Row({ icon: Icon, label, hint, children, ...props }: Props) {
       <Icon />
       <div className="row-text selectable">
         <span>{label}</span>
-        {hint && <span className="hint">{hint}</span>}
+        {hint && <div className="hint">{hint}</div>}
       </div>
       {children}
     </li>

@@ -24,6 +24,8 @@ export function parseCount(text: string): number | undefined {
   return match ? Number(match[1]) * (match[2] ? 1000 : 1) : undefined;
 }
 
+export const quoted = (title: string) => `“${title.length > 48 ? `${head(title, 47)}…` : title}”`;
+
 /** Cuts without splitting a surrogate pair. */
 export function head(text: string, length: number): string {
   return text.length <= length ? text : text.slice(0, length).replace(/[\ud800-\udbff]$/, "");

@@ -1,139 +1,151 @@
-import { useQueries, useQuery } from "@tanstack/react-query";
-import { useVirtualizer } from "@tanstack/react-virtual";
-import { Archive, MessagesSquare } from "lucide-react";
-import { type KeyboardEvent, useEffect, useRef, useState } from "react";
-import { sessionListQuery } from "../api/queries";
-import { run, useAction } from "../app/actions";
+import { useQuery } from "@tanstack/react-query";
+import { ChevronRight } from "lucide-react";
+import { useEffect, useEffectEvent, useRef } from "react";
+import type { ListParams, SessionRow } from "../api/generated";
+import { useAction } from "../app/actions";
 import { REM_PX, zoom } from "../app/appearance";
-import { navigation, openChat } from "../app/navigation";
-import { Button } from "../components/Button";
-import { Empty, Loaded } from "../components/Loaded";
+import { navigation } from "../app/navigation";
+import { Loaded } from "../components/Loaded";
+import { MenuButton } from "../components/Menu";
 import { Option } from "../components/Option";
+import { plural } from "../lib/format";
 import { useNow } from "../lib/hooks";
-import { moveCursor } from "../lib/keys";
 import { useStore } from "../lib/store";
+import { filter, listParams } from "./filter";
+import { NoChats } from "./NoChats";
 import { SessionSummary } from "./SessionSummary";
+import { selection } from "./selection";
+import { pageQuery, useLines } from "./useLines";
+import { lineId, menuOf, useListControls } from "./useListControls";
 
-const PAGE = 100;
 const ROW_REM = 4.75;
 
-const pageOf = (index: number) => Math.floor(index / PAGE);
-const pageQuery = (page: number, archived: boolean) =>
-  sessionListQuery({ archived, offset: page * PAGE, limit: PAGE });
-
-export function SessionList({ archived }: { archived: boolean }) {
-  const first = useQuery(pageQuery(0, archived));
+export function SessionList() {
+  const shown = useStore(filter);
+  const params = listParams(shown);
+  const first = useQuery(pageQuery(params, 0));
   const scale = useStore(zoom);
   return (
-    <Loaded result={first} empty={(list) => list.totalCount === 0 && <NoChats archived={archived} />}>
+    <Loaded result={first} empty={(list) => list.totalCount === 0 && <NoChats {...shown} />}>
       {(list) => (
-        <Rows key={scale} archived={archived} total={list.totalCount} rowHeight={ROW_REM * REM_PX * scale} />
+        <Rows
+          key={JSON.stringify([scale, params])}
+          label={`Chats: ${shown.shelf}`}
+          params={params}
+          chats={list.totalCount}
+          rowHeight={ROW_REM * REM_PX * scale}
+        />
       )}
     </Loaded>
   );
 }
 
-function NoChats({ archived }: { archived: boolean }) {
-  return archived ? (
-    <Empty icon={Archive} title="No archived chats">
-      Chats that were archived in OpenClaw appear here.
-    </Empty>
-  ) : (
-    <Empty
-      icon={MessagesSquare}
-      title="No chats yet"
-      action={<Button onClick={() => run("import")}>Import…</Button>}
-    >
-      Send a message, or bring your history from OpenClaw.
-    </Empty>
-  );
-}
+type Props = { label: string; params: ListParams; chats: number; rowHeight: number };
 
-function Rows({ archived, total, rowHeight }: { archived: boolean; total: number; rowHeight: number }) {
+function Rows({ label, params, chats, rowHeight }: Props) {
   const scroller = useRef<HTMLDivElement>(null);
   const { screen, chat } = useStore(navigation);
-  const [cursor, setCursor] = useState(0);
+  const ticked = useStore(selection);
   const now = useNow();
-  const virtual = useVirtualizer({
-    count: total,
-    getScrollElement: () => scroller.current,
-    estimateSize: () => rowHeight,
-    overscan: 8,
-  });
-  const items = virtual.getVirtualItems();
+  const first = useQuery(pageQuery(params, 0));
+  const lines = useLines(params, chats, scroller, rowHeight);
+  const { cursor, setCursor, moveTo, ...controls } = useListControls(lines);
+  const items = lines.virtual.getVirtualItems();
 
-  // Only the pages in view are fetched, so a change costs the same however far down the list is.
-  const pages = [...new Set(items.map((item) => pageOf(item.index)))];
-  const results = useQueries({ queries: pages.map((page) => pageQuery(page, archived)) });
-  const rowAt = (index: number) => results[pages.indexOf(pageOf(index))]?.data?.sessions[index % PAGE];
-  const failed = results.find((result, at) => result.error && pages[at] !== 0);
-
-  const openIndex = items.find((item) => chat && rowAt(item.index)?.key === chat.key)?.index;
+  const openLine = items.find(({ index }) => chat && lines.rowAt(index)?.key === chat.key)?.index;
   useEffect(() => {
-    if (openIndex !== undefined && document.activeElement !== scroller.current) setCursor(openIndex);
-  }, [openIndex]);
+    if (openLine !== undefined && document.activeElement !== scroller.current) setCursor(openLine);
+  }, [openLine, setCursor]);
   // A message moves its chat to the top, and the list follows it there.
-  const placeAtTop =
-    useQuery(pageQuery(0, archived)).data?.sessions.findIndex((row) => row.key === chat?.key) ?? -1;
-  useEffect(() => {
-    if (placeAtTop >= 0) virtual.scrollToIndex(placeAtTop);
-  }, [placeAtTop, virtual]);
+  const placeAtTop = first.data?.sessions.findIndex((row) => row.key === chat?.key) ?? -1;
+  const follow = useEffectEvent((index: number) => {
+    const inUse = scroller.current?.matches(":hover, :focus");
+    if (index >= 0 && params.sortBy === "activity" && !inUse)
+      lines.virtual.scrollToIndex(lines.lineOf(index));
+  });
+  useEffect(() => follow(placeAtTop), [placeAtTop]);
   useAction("focusList", () => scroller.current?.focus());
-
-  const open = (index: number) => {
-    const row = rowAt(index);
-    setCursor(index);
-    if (row) openChat(row.key);
-  };
-  const onKeyDown = (event: KeyboardEvent) => {
-    const next = moveCursor(event.key, cursor, total);
-    if (next !== undefined) {
-      setCursor(next);
-      virtual.scrollToIndex(next);
-    } else if (event.key === "Enter") {
-      open(cursor);
-      run("focusComposer");
-    } else return;
-    event.preventDefault();
-  };
 
   return (
     <>
-      {failed && <Loaded result={failed}>{() => null}</Loaded>}
+      {lines.failed && !first.error && <Loaded result={lines.failed}>{() => null}</Loaded>}
       <div
         ref={scroller}
         className="option-list"
-        role="listbox"
+        role="tree"
         tabIndex={0}
-        aria-label={archived ? "Archived chats" : "Active chats"}
-        aria-activedescendant={`session-${cursor}`}
-        onKeyDown={onKeyDown}
+        aria-label={label}
+        aria-multiselectable
+        aria-activedescendant={lineId(cursor)}
+        data-testid="session-list"
+        onKeyDown={controls.onKeyDown}
       >
-        <div className="session-rows" style={{ height: virtual.getTotalSize() }}>
-          {items.map(({ index, start }) => {
-            const row = rowAt(index);
+        <div className="session-rows" style={{ height: lines.virtual.getTotalSize() }}>
+          {items.map(({ index: line, start }) => {
+            const row = lines.rowAt(line);
             const place = { top: start, height: rowHeight - 2 };
-            if (!row) return <div key={index} className="session-row session-pending" style={place} />;
+            if (!row) return <div key={line} className="session-row session-pending" style={place} />;
             return (
               <Option
-                key={index}
-                id={`session-${index}`}
+                key={line}
+                id={lineId(line)}
+                role="treeitem"
                 className="session-row"
                 style={place}
-                selected={screen === "chat" && index === openIndex}
-                active={index === cursor}
-                aria-posinset={index + 1}
-                aria-setsize={total}
+                selected={ticked.size > 0 ? ticked.has(row.key) : screen === "chat" && line === openLine}
+                active={line === cursor}
+                aria-level={lines.isChild(line) ? 2 : 1}
+                aria-expanded={row.childCount ? row.key === lines.unfolded?.key : undefined}
+                aria-posinset={line + 1}
+                aria-setsize={lines.total}
                 data-testid="session-row"
                 data-key={row.key}
-                onClick={() => open(index)}
+                onClick={(event) => controls.onClick(event, line, row)}
+                onContextMenu={(event) => controls.onContextMenu(event, line, row)}
               >
-                <SessionSummary row={row} now={now} />
+                <SessionSummary
+                  row={row}
+                  now={now}
+                  ticked={ticked.size > 0 ? ticked.has(row.key) : undefined}
+                >
+                  {Boolean(row.childCount) && <Unfold row={row} onClick={() => moveTo(lines.toggle(line))} />}
+                </SessionSummary>
+                <MenuButton
+                  label={row.title}
+                  title="More (Shift F10)"
+                  tabIndex={-1}
+                  aria-hidden
+                  data-testid="row-menu"
+                  groups={() => menuOf(row)}
+                  onMouseDown={(event) => {
+                    // The focus returns here when the menu closes, and the keys belong to the list.
+                    event.preventDefault();
+                    scroller.current?.focus();
+                    moveTo(line);
+                  }}
+                />
               </Option>
             );
           })}
         </div>
       </div>
     </>
+  );
+}
+
+function Unfold({ row, onClick }: { row: SessionRow; onClick: () => void }) {
+  return (
+    <button
+      type="button"
+      className="session-children"
+      tabIndex={-1}
+      data-testid="unfold"
+      onClick={(event) => {
+        event.stopPropagation();
+        onClick();
+      }}
+    >
+      <ChevronRight /> {plural(row.childCount ?? 0, row.kind === "cron" ? "run" : "subagent")}
+    </button>
   );
 }

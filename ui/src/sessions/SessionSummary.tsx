@@ -1,8 +1,9 @@
-import { Pin, SquareTerminal } from "lucide-react";
+import { Pin, Square, SquareCheck, SquareTerminal } from "lucide-react";
+import type { ReactNode } from "react";
 import type { SessionRow } from "../api/generated";
 import { useApproval } from "../approvals/useApprovals";
 import { Spinner } from "../components/Loaded";
-import { plural } from "../lib/format";
+import { bytes, plural } from "../lib/format";
 import { fullTime, listTime } from "../lib/time";
 import { Meter } from "../meter/Meter";
 import { origin } from "./origin";
@@ -10,18 +11,38 @@ import { origin } from "./origin";
 /** A preview is cut anywhere, so it cannot be parsed; dropping the commonest marks is enough. */
 const withoutMarkup = (text: string) => text.replace(/\*\*|`+|^(#{1,6}|[-*>]) /g, "");
 
-export function SessionSummary({ row, now }: { row: SessionRow; now: number }) {
+type Props = {
+  row: SessionRow;
+  now: number;
+  /** Absent unless chats are being selected. */
+  ticked?: boolean;
+  /** Takes the place of the origin's icon. */
+  children?: ReactNode;
+};
+
+export function SessionSummary({ row, now, ticked, children }: Props) {
   const { text, icon: Icon } = origin(row);
   const approval = useApproval(row.key);
   return (
     <>
       <div className="option-line">
+        {ticked !== undefined &&
+          (ticked ? <SquareCheck className="session-tick" /> : <Square className="muted" />)}
+        {row.unread && (
+          <span
+            className="session-unread"
+            role="img"
+            aria-label="Unread"
+            title="Unread"
+            data-testid="unread"
+          />
+        )}
         <strong className="truncate" title={row.title}>
           {row.title}
         </strong>
         {row.pinned && <Pin className="session-pin" role="img" aria-label="Pinned" />}
         <span className="option-time" title={fullTime(row.updatedAt)}>
-          {listTime(row.updatedAt, now)}
+          {row.sizeBytes === undefined ? listTime(row.updatedAt, now) : bytes(row.sizeBytes)}
         </span>
       </div>
       {approval ? (
@@ -38,7 +59,7 @@ export function SessionSummary({ row, now }: { row: SessionRow; now: number }) {
         </div>
       )}
       <div className="option-line option-facts">
-        <Icon />
+        {children || <Icon />}
         <span className="truncate">{row.archived ? `Archived · ${text}` : text}</span>
         <Meter usage={row} />
       </div>

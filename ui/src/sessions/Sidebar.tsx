@@ -1,73 +1,105 @@
-import { useMutation } from "@tanstack/react-query";
-import { HeartPulse, Import, Keyboard, Settings, SquarePen } from "lucide-react";
-import { useState } from "react";
+import { useQuery } from "@tanstack/react-query";
+import { Bot, CalendarClock, HardDrive, HeartPulse, Import, Settings, SquarePen } from "lucide-react";
+import { useRef, useState } from "react";
+import { agentName } from "../agents/names";
+import { agentsQuery } from "../api/queries";
 import { run, tooltip, useAction } from "../app/actions";
-import { openNewChat, show } from "../app/navigation";
-import { Button, IconButton } from "../components/Button";
-import { Segments } from "../components/Choice";
+import { navigation, openNewChat, show } from "../app/navigation";
+import { ToastBar } from "../app/ToastBar";
+import { perform } from "../app/toast";
+import { Button } from "../components/Button";
 import { Logo } from "../components/Logo";
-import { Notice } from "../components/Notice";
+import { openMenu } from "../components/Menu";
+import { useStore } from "../lib/store";
 import { Search } from "../search/Search";
+import { Filters } from "./Filters";
+import { clearFilter } from "./filter";
+import { SelectionBar } from "./SelectionBar";
 import { SessionList } from "./SessionList";
+import { selection } from "./selection";
 import "./sessions.css";
 
-const SHELVES = ["active", "archived"] as const;
+const PAGES = [
+  { page: "schedules", icon: CalendarClock, label: "Schedules" },
+  { page: "storage", icon: HardDrive, label: "Storage" },
+  { page: "health", icon: HeartPulse, label: "Health" },
+  { page: "import", icon: Import, label: "Import" },
+  { page: "settings", icon: Settings, label: "Settings" },
+] as const;
 
 export function Sidebar() {
-  const [shelf, setShelf] = useState<(typeof SHELVES)[number]>("active");
   const [query, setQuery] = useState("");
-  const newChat = useMutation({
-    mutationFn: openNewChat,
-    onSuccess() {
-      setQuery("");
-      setShelf("active");
-      run("focusComposer");
-    },
-  });
-  useAction("newChat", () => newChat.mutate());
-  useAction("import", () => show("import"));
-  useAction("health", () => show("health"));
-  useAction("settings", () => show("settings"));
-
+  const selecting = useStore(selection).size > 0;
   return (
     <nav className="sidebar" aria-label="Chats">
       <header className="sidebar-header">
         <Logo />
         <strong>Creel</strong>
-        <Button data-testid="new-chat" title={tooltip("newChat")} onClick={() => run("newChat")}>
-          <SquarePen /> New chat
-        </Button>
+        <NewChat onOpened={() => setQuery("")} />
       </header>
-      {newChat.error && <Notice tone="error">{newChat.error.message}</Notice>}
       <Search query={query} onQuery={setQuery}>
-        <Segments label="Chats to show" options={SHELVES} value={shelf} onChange={setShelf} />
-        <SessionList key={shelf} archived={shelf === "archived"} />
+        {selecting ? <SelectionBar /> : <Filters />}
+        <SessionList />
       </Search>
       <footer className="sidebar-footer">
-        <Button
-          variant="quiet"
-          data-testid="open-import"
-          title={tooltip("import")}
-          onClick={() => run("import")}
-        >
-          <Import /> Import…
-        </Button>
-        <Button
-          variant="quiet"
-          data-testid="open-settings"
-          title={tooltip("settings")}
-          onClick={() => run("settings")}
-        >
-          <Settings /> Settings
-        </Button>
-        <IconButton
-          icon={HeartPulse}
-          label={tooltip("health")}
-          data-testid="open-health"
-          onClick={() => run("health")}
-        />
-        <IconButton icon={Keyboard} label={tooltip("help")} onClick={() => run("help")} />
+        <ToastBar />
+        <div className="page-links">
+          {PAGES.map((link) => (
+            <PageLink key={link.page} {...link} />
+          ))}
+        </div>
       </footer>
     </nav>
+  );
+}
+
+function NewChat({ onOpened }: { onOpened: () => void }) {
+  const button = useRef<HTMLButtonElement>(null);
+  const { agents = [], defaultId } = useQuery(agentsQuery).data ?? {};
+  const begin = (agentId?: string) =>
+    perform(async () => {
+      await openNewChat(agentId);
+      onOpened();
+      clearFilter();
+      run("focusComposer");
+    });
+  useAction("newChat", () => {
+    if (agents.length < 2 || !button.current) return begin();
+    const items = agents
+      .toSorted((a, b) => Number(b.id === defaultId) - Number(a.id === defaultId))
+      .map((agent) => ({
+        id: `agent-${agent.id}`,
+        icon: Bot,
+        label: `Chat with ${agentName(agent)}`,
+        run: () => begin(agent.id),
+      }));
+    openMenu(button.current, "Agent of the new chat", [items]);
+  });
+  return (
+    <Button
+      ref={button}
+      data-testid="new-chat"
+      title={tooltip("newChat")}
+      aria-haspopup={agents.length > 1 && "menu"}
+      onClick={() => run("newChat")}
+    >
+      <SquarePen /> New chat
+    </Button>
+  );
+}
+
+function PageLink({ page, icon: Icon, label }: (typeof PAGES)[number]) {
+  const { screen } = useStore(navigation);
+  useAction(page, () => show(page));
+  return (
+    <Button
+      variant="quiet"
+      data-testid={`open-${page}`}
+      title={tooltip(page)}
+      aria-current={screen === page && "page"}
+      onClick={() => show(page)}
+    >
+      <Icon /> {label}
+    </Button>
   );
 }

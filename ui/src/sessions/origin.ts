@@ -1,7 +1,7 @@
 import { Bot, Clock, type LucideIcon, MessageCircle, Users, Webhook } from "lucide-react";
 import type { Kind, SessionRow } from "../api/generated";
 
-const KINDS: Record<Kind, { label: string; icon: LucideIcon }> = {
+export const KINDS: Record<Kind, { label: string; icon: LucideIcon }> = {
   direct: { label: "Direct", icon: MessageCircle },
   group: { label: "Group", icon: Users },
   cron: { label: "Scheduled", icon: Clock },
@@ -11,7 +11,7 @@ const KINDS: Record<Kind, { label: string; icon: LucideIcon }> = {
 
 const BRANDS = ["WhatsApp", "iMessage", "WebChat", "IRC", "LINE"];
 
-const channelName = (id: string) =>
+export const channelName = (id: string) =>
   BRANDS.find((brand) => brand.toLowerCase() === id) ?? id.replace(/^./, (letter) => letter.toUpperCase());
 
 /** Where a chat comes from, leaving out what goes without saying: "work · Telegram · Group". */

@@ -4,11 +4,34 @@ import { useId, useState } from "react";
 import { call } from "../api/client";
 import type { JsonValue, SettingField } from "../api/generated";
 import { fieldsQuery, queryClient } from "../api/queries";
+import { present } from "../app/overlay";
 import { IconButton } from "../components/Button";
+import { FormDialog } from "../components/FormDialog";
 import { Notice } from "../components/Notice";
 import { Select } from "../components/Select";
 import { isComposing } from "../lib/keys";
 import { fromText, isChanged, toText } from "./fieldText";
+
+/** The next cleanup acts on these, so a slip of the finger could cost chats. */
+const DESTROYING = ["maxDiskBytes", "highWaterBytes", "resetArchiveRetention"].map(
+  (name) => `session.maintenance.${name}`,
+);
+
+function confirmLimit(label: string, text: string, save: () => Promise<unknown>) {
+  present((close) => (
+    <FormDialog title={`${label}: ${text}`} verb="Set the limit" danger work={save} onClose={close}>
+      <p className="muted">
+        From the next message on, cleanups destroy what is past this limit, for good. The Storage page
+        previews what that is.
+      </p>
+    </FormDialog>
+  ));
+}
+
+function placeholder({ kind, value }: SettingField, secret: boolean): string {
+  if (secret && value !== null) return `${value}. Type to replace it`;
+  return kind === "list" ? "Separate with commas" : "Not set";
+}
 
 /** Typed text is saved on Enter or on leaving the field. If it is refused it stays, to be corrected. */
 export function Setting({ field }: { field: SettingField }) {
@@ -24,9 +47,14 @@ export function Setting({ field }: { field: SettingField }) {
       setTyped((now) => ("text" in next && now !== next.text ? now : undefined));
     },
   });
-  const shown = toText(kind, value);
+  const secret = key.endsWith(".token");
+  const shown = secret ? "" : toText(kind, value);
   const saveTyped = () => {
     if (typed === undefined) return;
+    if (typed !== shown && typed.trim() && DESTROYING.includes(key)) {
+      setTyped(undefined);
+      return confirmLimit(label, typed, () => save.mutateAsync({ text: typed }));
+    }
     if (typed !== shown) return save.mutate({ text: typed });
     setTyped(undefined);
     save.reset();
@@ -80,11 +108,17 @@ export function Setting({ field }: { field: SettingField }) {
             className="input"
             autoComplete="off"
             spellCheck={false}
-            placeholder={kind === "list" ? "Separate with commas" : "Not set"}
+            type={secret ? "password" : "text"}
+            placeholder={placeholder(field, secret)}
             value={typed ?? shown}
             onChange={(event) => setTyped(event.target.value)}
             onBlur={saveTyped}
-            onKeyDown={(event) => event.key === "Enter" && !isComposing(event) && saveTyped()}
+            onKeyDown={(event) => {
+              if (event.key !== "Enter" || isComposing(event)) return;
+              // Or the same stroke would press a button of the dialog that it opens.
+              event.preventDefault();
+              saveTyped();
+            }}
           />
         )}
       </div>

@@ -1,4 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
+import { Agents } from "../agents/Agents";
 import type { SettingsView } from "../api/generated";
 import { settingsQuery, statusQuery } from "../api/queries";
 import { THEMES, theme } from "../app/appearance";
@@ -45,8 +46,9 @@ function Sections({ settings }: { settings: SettingsView }) {
         <ModelForm active={model} offerFallback />
         <SpareKeys settings={settings} />
       </Section>
+      <Agents />
       <Section
-        title="Turns and compaction"
+        title="Behaviour"
         lead={model ? `The figures are for ${model.id}.` : "Connect a model to see what these mean for it."}
       >
         <FieldsForm />

@@ -1,7 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import type { PatchParams } from "../../api/generated";
-import { fieldsQuery, modelsQuery, sessionQuery, settingsQuery } from "../../api/queries";
+import { fieldsQuery, sessionQuery, settingsQuery } from "../../api/queries";
 import { Select } from "../../components/Select";
+import { useModelOptions } from "../../settings/ModelField";
 
 type Props = { sessionKey: string; onChange: (patch: Omit<PatchParams, "key">) => void };
 
@@ -9,15 +10,11 @@ type Props = { sessionKey: string; onChange: (patch: Omit<PatchParams, "key">) =
 export function ChatOptions({ sessionKey, onChange }: Props) {
   const row = useQuery(sessionQuery(sessionKey)).data;
   const usual = useQuery(settingsQuery).data?.model;
-  const models = useQuery(modelsQuery).data?.models ?? [];
   const thinking = useQuery(fieldsQuery).data?.fields.find(({ key }) => key.endsWith(".thinkingDefault"));
-  if (!usual && models.length === 0) return null;
-
   const model = row?.model ? `${row.modelProvider}/${row.model}` : usual && `${usual.provider}/${usual.id}`;
-  const names = new Set([
-    ...models.map(({ provider, id }) => `${provider}/${id}`),
-    ...(model ? [model] : []),
-  ]);
+  const models = useModelOptions(model ?? undefined);
+  if (models.length === 0) return null;
+
   return (
     <>
       <Select
@@ -25,10 +22,7 @@ export function ChatOptions({ sessionKey, onChange }: Props) {
         aria-label="Model of this chat"
         data-testid="chat-model"
         value={model ?? "default"}
-        options={[
-          ...Array.from(names, (value) => ({ value })),
-          { value: "default", label: "The default model" },
-        ]}
+        options={[...models, { value: "default", label: "The default model" }]}
         onChange={(model) => onChange({ model })}
       />
       {thinking && (

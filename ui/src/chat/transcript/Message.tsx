@@ -6,6 +6,7 @@ import { LongText } from "../../components/LongText";
 import { clockTime, fullTime } from "../../lib/time";
 import { Markdown } from "../../markdown/Markdown";
 import { contentOf, type Ending, endingOf, roleName, stringOf } from "./content";
+import { MessageMenu } from "./MessageMenu";
 import { Pictures } from "./Pictures";
 import { Thinking } from "./Steps";
 
@@ -21,23 +22,34 @@ type Props = {
 
 export const Message = memo(function Message({ message, found, last, fresh }: Props) {
   const { role, __openclaw: meta } = message;
-  const { text, thinking, images, calls } = contentOf(message);
+  const { thinking, images, calls, ...content } = contentOf(message);
+  // The label that the model reads says no more than the title and the time do here.
+  const text =
+    message.customType === "creel-system"
+      ? content.text.replace(/^\[System notice, .*?\] /, "")
+      : content.text;
   const ending = endingOf(message);
   const replies = role === "assistant";
   const author = message.model === "gateway-injected" ? "Gateway" : stringOf(message.model);
+  const sender = role === "user" ? stringOf(message.senderLabel) : "";
   const look = replies || role === "user" ? role : "note";
 
   return (
     <article
       className={`message message-${look}`}
-      aria-label={roleName(role)}
+      aria-label={sender || roleName(role)}
       data-testid="message"
       data-role={role}
       data-id={meta.id}
       data-highlighted={found || undefined}
     >
+      {sender && (
+        <bdi className="message-sender hint truncate selectable" data-testid="sender">
+          {sender}
+        </bdi>
+      )}
       <div className="message-body">
-        {look === "note" && <p className="hint">{stringOf(message.customType) || roleName(role)}</p>}
+        {look === "note" && <p className="hint">{noteTitle(message)}</p>}
         {thinking && <Thinking text={thinking} startOpen={found && !text} />}
         {text && (
           <LongText text={text} limit={replies ? 6000 : 1600} startOpen={found || (fresh && replies)}>
@@ -48,16 +60,21 @@ export const Message = memo(function Message({ message, found, last, fresh }: Pr
         {ending && <EndingNote ending={ending} reason={last ? "" : stringOf(message.errorMessage)} />}
         {!text && !thinking && !ending && images.length === 0 && <p className="hint">Empty message</p>}
       </div>
-      {text && calls.length === 0 && (
+      {(text || images.length > 0) && calls.length === 0 && (
         <div className="message-facts">
           <span title={fullTime(meta.recordTimestampMs)}>{clockTime(meta.recordTimestampMs)}</span>
           {replies && <span className="truncate">{author}</span>}
-          <CopyButton text={text} label="Copy message" />
+          {text && <CopyButton text={text} label="Copy message" />}
+          {look !== "note" && <MessageMenu message={message} />}
         </div>
       )}
     </article>
   );
 });
+
+function noteTitle({ role, customType }: HistoryMessage): string {
+  return customType === "creel-system" ? "Notice to the agent" : stringOf(customType) || roleName(role);
+}
 
 const ENDINGS = {
   aborted: { icon: CircleStop, label: "Stopped" },

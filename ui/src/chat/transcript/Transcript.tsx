@@ -13,10 +13,12 @@ import { Button } from "../../components/Button";
 import { useNow } from "../../lib/hooks";
 import { dayLabel } from "../../lib/time";
 import type { ChatFeed, ChatView } from "../ChatFeed";
+import { EarlierPointer } from "../life/Earlier";
 import { lastSeq } from "../pages";
 import { isNotice } from "./content";
 import { Marker, Note } from "./Marker";
 import { Message } from "./Message";
+import { FeedContext } from "./MessageMenu";
 import { markWords, unmarkWords } from "./markWords";
 import { type Row, toRows } from "./rows";
 import { Scroller } from "./Scroller";
@@ -54,7 +56,7 @@ export function Transcript({ ref, feed, view, target, busyCall, children }: Prop
     feed.nearScreen = () => scroller.current?.nearScreen() ?? { from: 0, to: Infinity };
     const found = frame.current?.querySelector("[data-highlighted]");
     if (!target || !found) return;
-    scroller.current?.reveal((markWords(target.words, found) ?? found).getBoundingClientRect());
+    scroller.current?.reveal((markWords(target.words ?? [], found) ?? found).getBoundingClientRect());
     return unmarkWords;
   }, [feed, target]);
 
@@ -81,11 +83,14 @@ export function Transcript({ ref, feed, view, target, busyCall, children }: Prop
         onFollowing={setFollowing}
       >
         {view.hasOlder && <MoreToCome label="Loading older messages" />}
-        {rows.map((row) => (
-          <div key={row.key} className={`row row-${row.type}`} data-seq={row.seq}>
-            {draw(row)}
-          </div>
-        ))}
+        {!view.hasOlder && current && view.sessionInfo && <EarlierPointer row={view.sessionInfo} />}
+        <FeedContext value={feed}>
+          {rows.map((row) => (
+            <div key={row.key} className={`row row-${row.type}`} data-seq={row.seq}>
+              {draw(row)}
+            </div>
+          ))}
+        </FeedContext>
         {view.hasNewer ? <MoreToCome label="Loading newer messages" /> : children}
       </Scroller>
       {!following && current && (

@@ -1,0 +1,42 @@
+import { Desktop } from "../support/desktop";
+import { ModelServer } from "../support/model";
+import { OpenClawState } from "../support/openclaw";
+import { App, ENTER, id } from "../support/webdriver";
+
+type Options = { dark?: boolean; small?: boolean; contextWindow?: number };
+
+/** The app on the chats that `write` invents, with a model to talk to. */
+export async function openWorkspace(write: (source: OpenClawState) => void, options: Options = {}) {
+  const { dark, small, contextWindow } = options;
+  const desktop = await Desktop.start();
+  const model = await ModelServer.start(contextWindow);
+  const source = new OpenClawState(desktop.path("openclaw"));
+  write(source);
+  await desktop.text("import", "--from", source.dir);
+  desktop.useModel(model, { contextWindow });
+  if (dark) desktop.env.GTK_THEME = "Adwaita:dark";
+  const app = await App.open(desktop);
+  await app.see(id("session-row"));
+  if (small) await desktop.resizeWindow(800, 600);
+  return { desktop, model, app };
+}
+
+export const row = (key: string) => id("session-row", { key });
+
+export async function pick(app: App, menu: string, item: string): Promise<void> {
+  await app.click(menu);
+  await app.click(id(`menu-${item}`));
+}
+
+/** Sends a message, and waits until its turn is over. */
+export async function say(app: App, message: string, reply: string): Promise<void> {
+  await app.type(id("composer"), `${message}${ENTER}`);
+  await app.see(id("message", { role: "assistant" }), reply);
+  await app.gone(id("stop"));
+}
+
+export async function undo(app: App, report: string): Promise<void> {
+  await app.see(id("toast"), report);
+  await app.click(id("undo"));
+  await app.see(id("toast"), "Undone");
+}

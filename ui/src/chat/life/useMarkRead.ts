@@ -1,0 +1,21 @@
+import { useEffect, useRef } from "react";
+import type { SessionRow } from "../../api/generated";
+import { markRead } from "../../sessions/changes";
+
+/**
+ * A chat is read when it is opened, and when a run ends while the window has the focus or next gets it.
+ * Marking the open chat as unread is neither, so that mark stays.
+ */
+export function useMarkRead(row: SessionRow | undefined) {
+  const opened = useRef(false);
+  const key = row?.key;
+  const activity = row && (row.lastActivityAt ?? 0);
+  useEffect(() => {
+    if (key === undefined || activity === undefined) return;
+    const mark = () => markRead(key);
+    if (opened.current && !document.hasFocus()) window.addEventListener("focus", mark, { once: true });
+    else mark();
+    opened.current = true;
+    return () => window.removeEventListener("focus", mark);
+  }, [key, activity]);
+}

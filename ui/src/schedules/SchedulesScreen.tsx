@@ -1,0 +1,71 @@
+import { useQuery } from "@tanstack/react-query";
+import { CalendarClock, Plus } from "lucide-react";
+import { call } from "../api/client";
+import { backToChat } from "../app/navigation";
+import { present } from "../app/overlay";
+import { Button } from "../components/Button";
+import { Empty, Loaded } from "../components/Loaded";
+import { Notice } from "../components/Notice";
+import { Page } from "../components/Page";
+import { Section } from "../components/Section";
+import { useNow } from "../lib/hooks";
+import { Heartbeats } from "./Heartbeats";
+import { JobDialog } from "./JobDialog";
+import { JobRow } from "./JobRow";
+
+export function SchedulesScreen() {
+  const list = useQuery({ queryKey: ["cron", "jobs"], queryFn: () => call("cron.list", {}) });
+  // A notice that arrives is a change to a chat, and one that a job leaves is news of the job.
+  const status = useQuery({
+    queryKey: ["sessions", "scheduler", list.dataUpdatedAt],
+    queryFn: () => call("cron.status", {}),
+    placeholderData: (last) => last,
+  });
+  const now = Math.max(useNow(), list.dataUpdatedAt);
+  const add = (
+    <Button
+      variant="primary"
+      data-testid="add-job"
+      onClick={() => present((close) => <JobDialog onClose={close} />)}
+    >
+      <Plus /> New job…
+    </Button>
+  );
+  const none = (
+    <Empty icon={CalendarClock} title="No jobs yet" action={add}>
+      Have the agent write a morning brief, check on something, or remind you.
+    </Empty>
+  );
+
+  return (
+    <Page title="Schedules" onClose={backToChat}>
+      {status.data?.enabled === false && (
+        <Notice tone="warning">
+          No job runs by itself, because <code>cron.enabled</code> is off in the settings.
+        </Notice>
+      )}
+      <Section title="Jobs" lead="They run while Creel does, also with its window closed.">
+        <Loaded result={list} empty={({ jobs }) => jobs.length === 0 && none}>
+          {({ jobs }) => (
+            <>
+              <ul className="rows">
+                {jobs.map((job) => (
+                  <JobRow key={job.id} job={job} now={now} />
+                ))}
+              </ul>
+              <div className="buttons">{add}</div>
+            </>
+          )}
+        </Loaded>
+      </Section>
+      <Section
+        title="Heartbeats"
+        lead="A turn in the main chat that nobody asked for. It shows only if there is news."
+      >
+        <Loaded result={status}>
+          {({ heartbeats }) => <Heartbeats heartbeats={heartbeats} now={now} />}
+        </Loaded>
+      </Section>
+    </Page>
+  );
+}
