@@ -116,6 +116,9 @@ describe.each(["2026.6.11", "2026.7.2", "2026.9.6"])("a lock of OpenClaw %s", (v
     for (const mode of ["import", "restore"]) {
       expect(await creel.failure("doctor", "--session-sqlite", mode, ALL)).toContain(String(pid));
     }
+    creel.writeSettings("{ session: { maintenance: { maxEntries: 1 } } }");
+    const store = join(creel.stateDir, "agents/main/sessions/sessions.json");
+    expect(await creel.failure("sessions", "cleanup", "--store", store, "--enforce")).toContain(String(pid));
     await creel.run("doctor", "--fix");
     await creel.migrate("dry-run", ALL);
     const { child, client } = await startGateway(creel);

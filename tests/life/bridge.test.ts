@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { expect, onTestFinished, test } from "vitest";
 import { Child } from "../support/child";
-import { asked, keyOf, Life } from "../support/life";
+import { asked, keyOf, Life, NEW_YEAR } from "../support/life";
 import { freePort } from "../support/ports";
 
 async function startBridge(token?: string) {
@@ -59,7 +59,7 @@ test("the example bridge carries two people's own chats, their group, and a job'
   });
   expect(forged.status).toBe(401);
   const delivery = { mode: "announce", channel: "lines", to: "bob" } as const;
-  await life.runJob((await life.addJob({ kind: "cron", expr: "0 0 1 1 *" }, { delivery })).id);
+  await life.runJob((await life.addJob(NEW_YEAR, { delivery })).id);
   expect(await bob.next()).toMatch(/^creel: Heard /);
 });
 

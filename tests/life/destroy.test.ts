@@ -3,7 +3,7 @@ import { relative } from "node:path";
 import { expect, test } from "vitest";
 import { FIG, GARDEN } from "../support/doctor";
 import { fingerprint } from "../support/files";
-import { HOUR, keyOf, Life, MINUTE } from "../support/life";
+import { HOUR, keyOf, Life, MINUTE, NEW_YEAR } from "../support/life";
 import { filler } from "../support/messages";
 import { MAIN } from "../support/openclaw";
 import type { DestroyTarget } from "../support/protocol";
@@ -115,7 +115,7 @@ test("a chat that is running goes with its queue, and its run writes nothing bac
 
 test("a job's chat goes with its runs, and with what the job's history quotes of them", async () => {
   const life = await Life.start();
-  const { id } = await life.addJob({ kind: "cron", expr: "0 0 1 1 *" });
+  const { id } = await life.addJob(NEW_YEAR);
   life.provider.respond = () => ({ text: `The word is ${SECRET}.` });
   for (let n = 0; n < 2; n++) await life.runJob(id);
   const expectNothingLeft = await watch(life);
@@ -180,4 +180,43 @@ test("after an import in place, only the originals that were named hold the text
   await life.migrate("restore");
   await life.migrate("import");
   expect([await life.keys(), await life.search(SECRET)]).toEqual([[MAIN], []]);
+});
+
+test("an import still leaves it out after an earlier backup was restored", async () => {
+  const life = await Life.start();
+  const { dir } = await life.bring(HOUR, [MAIN, GARDEN], (key) => (key === GARDEN ? SECRET : "Noted."));
+  const { path } = await life.call("backup.create", {});
+  const expectNothingLeft = await watch(life, /^backups\//);
+  await destroy(life, { key: GARDEN });
+  life.advance(MINUTE);
+  await life.text("backup", "restore", path);
+  await life.call("import.run", { from: dir });
+  await expectNothingLeft();
+});
+
+test("a database that a repair set aside is named, and an import after the repair leaves out what went before", async () => {
+  const life = await Life.start();
+  const { dir } = await life.bring(HOUR, [MAIN, GARDEN]);
+  await destroy(life, { key: GARDEN });
+  await life.tell(keyOf("later"), SECRET);
+  await life.loseHeaderAndSalvage();
+  await life.call("import.run", { from: dir });
+  expect(await life.keys()).not.toContain(GARDEN);
+
+  const { originals } = await destroy(life, { key: keyOf("later") });
+  const left = await new Remains(SECRET).in(life.stateDir);
+  expect(left).toEqual([expect.stringContaining(".corrupt-")]);
+  expect(originals.map((path) => relative(life.stateDir, path))).toContain(left[0]);
+});
+
+test("a chat's subagents go with it", async () => {
+  const life = await Life.start();
+  life.provider.will("turn", {
+    calls: [["sessions_spawn", { task: `Look up ${SECRET}.`, context: "fork" }]],
+  });
+  await life.tell(GARDEN, "Delegate.");
+  await expect.poll(() => life.provider.requests).toHaveLength(4);
+  const [keys, expectNothingLeft] = [await life.keys(), await watch(life)];
+  expect((await destroy(life, { key: GARDEN })).keys.sort()).toEqual(keys.sort());
+  await expectNothingLeft();
 });

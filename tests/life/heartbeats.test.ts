@@ -4,6 +4,7 @@ import { asked, HOUR, Life, type LifeSetup, MINUTE, NOON } from "../support/life
 import { filler } from "../support/messages";
 import { MAIN } from "../support/openclaw";
 import { put } from "../support/records";
+import { until } from "../support/wait";
 
 const LATER = "next-heartbeat";
 
@@ -11,16 +12,15 @@ async function startBeating(heartbeat: object = {}, setup: LifeSetup = {}) {
   const defaults = { heartbeat: { every: "1h", prompt: "Beat.", ...heartbeat } };
   const life = await Life.start({ defaults, files: { "HEARTBEAT.md": "Check the moorings." }, ...setup });
   const beats = () => life.provider.of("turn").filter((request) => asked(request).includes("Beat."));
-  /** Lets time pass, and gives the number of beats so far. */
-  const after = async (ms: number) => {
+  /** Lets time pass, by the end of which there must have been so many beats in all. */
+  const expectBeatsAfter = async (ms: number, count: number) => {
     await life.passTo(life.now + ms);
-    await expect
-      .poll(async () => (await life.call("sessions.list", {})).sessions.some((row) => row.hasActiveRun))
-      .toBe(false);
-    return beats().length;
+    await until(`${count} beats`, () => beats().length >= count);
+    await life.client.idle(MAIN);
+    expect(beats()).toHaveLength(count);
   };
   await life.tell(MAIN, "Hello.");
-  return { life, beats, after };
+  return { life, beats, expectBeatsAfter };
 }
 
 const waiting = async (life: Life) => (await life.call("cron.status", {})).heartbeats[0].notices;
@@ -38,46 +38,46 @@ test("there is no heartbeat until one is set, and then only for the default agen
 });
 
 test("a beat reads HEARTBEAT.md, shows only news, and runs once after a long sleep", async () => {
-  const { life, beats, after } = await startBeating();
+  const { life, beats, expectBeatsAfter } = await startBeating();
   const answers = ["HEARTBEAT_OK", "NO_REPLY", "A line has parted."];
   life.provider.respond = (request) =>
     asked(request).includes("Beat.") ? { text: answers.shift() } : undefined;
-  expect([await after(59 * MINUTE), await after(MINUTE), await after(9 * HOUR)]).toEqual([0, 1, 2]);
+  await expectBeatsAfter(59 * MINUTE, 0);
+  await expectBeatsAfter(MINUTE, 1);
+  await expectBeatsAfter(9 * HOUR, 2);
   expect(beats()[0].text).toMatch(/Hello\..*Check the moorings\./s);
   expect(await life.texts()).toEqual(["Hello.", "Reply."]);
   expect(JSON.stringify(life.client.events("chat"))).not.toContain("HEARTBEAT");
-  await after(HOUR);
+  await expectBeatsAfter(HOUR, 3);
   expect(await life.texts()).toEqual(["Hello.", "Reply.", "A line has parted."]);
   expect(await life.entry()).toMatchObject({ lastInteractionAt: NOON, lastActivityAt: NOON });
 });
 
 test("a beat keeps to its active hours, which may span midnight", async () => {
-  const { after } = await startBeating({
+  const { expectBeatsAfter } = await startBeating({
     activeHours: { start: "23:00", end: "01:00", timezone: "Asia/Tokyo" },
   });
-  const counts = [];
-  for (let hour = 13; hour <= 17; hour++) counts.push(await after(HOUR));
-  expect(counts).toEqual([0, 1, 2, 2, 2]);
+  for (const count of [0, 1, 2, 2, 2]) await expectBeatsAfter(HOUR, count);
 });
 
 test("a beat is skipped while the chat is busy, and while there is nothing to do", async () => {
-  const { life, beats, after } = await startBeating();
+  const { life, beats, expectBeatsAfter } = await startBeating();
   const { finish } = await life.keepBusy(MAIN);
   await life.passTo(life.now + HOUR);
   await finish();
   put(life.inWorkspace("HEARTBEAT.md"), "# Checks\n\n## Daily\n");
-  expect(await after(HOUR)).toBe(0);
+  await expectBeatsAfter(HOUR, 0);
   await life.call("wake", { text: "The tide turned.", mode: LATER });
-  expect(await after(HOUR)).toBe(1);
+  await expectBeatsAfter(HOUR, 1);
   expect(beats()[0].text).toContain("The tide turned.");
 });
 
 test("news goes to where the owner last wrote from, and never to a stranger who wrote later", async () => {
   const inbox = await Inbox.start();
   const settings = { ...inbox.settings, commands: { ownerAllowFrom: ["telegram:1"] } };
-  const { life, after } = await startBeating({ target: "last" }, { settings });
+  const { life, expectBeatsAfter } = await startBeating({ target: "last" }, { settings });
   for (const peerId of ["1", "2"]) await life.hear({ peerId });
-  await after(HOUR);
+  await expectBeatsAfter(HOUR, 1);
   expect(await inbox.received(1)).toMatchObject([
     { sessionKey: MAIN, target: { channel: "telegram", to: "1" } },
   ]);

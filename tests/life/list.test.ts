@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { expect, test } from "vitest";
-import { HOUR, keyOf, Life, MINUTE } from "../support/life";
+import { HOUR, keyOf, Life, MINUTE, NEW_YEAR } from "../support/life";
 import { filler } from "../support/messages";
 import { MAIN } from "../support/openclaw";
 import type { PatchParams } from "../support/protocol";
@@ -74,7 +74,7 @@ test("a chat is unread once marked, or once a run ends after it was read", async
 
 test("a cron run makes its chat unread, and a heartbeat, a rename or a compaction does not", async () => {
   const life = await Life.start();
-  const job = await life.addJob({ kind: "cron", expr: "0 0 1 1 *" });
+  const job = await life.addJob(NEW_YEAR);
   const jobChat = keyOf(`cron:${job.id}`);
   await life.runJob(job.id);
   await life.tell(MAIN, "Hello.");

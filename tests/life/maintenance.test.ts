@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, statSync, utimesSync } from "nod
 import { basename, join } from "node:path";
 import { expect, test } from "vitest";
 import { bytesIn, fingerprint } from "../support/files";
-import { DAY, HOUR, keyOf, Life, MINUTE } from "../support/life";
+import { DAY, HOUR, keyOf, Life, MINUTE, NEW_YEAR } from "../support/life";
 import { filler } from "../support/messages";
 import { MAIN } from "../support/openclaw";
 import type { CleanupItem, StoreCleanup } from "../support/protocol";
@@ -187,7 +187,7 @@ test.each([
 
 test("a cron run that was removed still opens from the job's history", async () => {
   const life = await Life.start();
-  const { id } = await life.addJob({ kind: "cron", expr: "0 0 1 1 *" });
+  const { id } = await life.addJob(NEW_YEAR);
   const first = await life.runJob(id);
   await life.runJob(id);
   life.advance(25 * HOUR);

@@ -1,8 +1,9 @@
 import { existsSync, readFileSync, renameSync } from "node:fs";
 import { basename } from "node:path";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { FIG, GARDEN } from "../support/doctor";
 import { Life, MINUTE } from "../support/life";
+import { onLinux, runOnFullDisk, runUntilKilled } from "../support/mishaps";
 import { MAIN } from "../support/openclaw";
 import { chain, header, LegacyFolder, put } from "../support/records";
 import { unpack } from "../support/remains";
@@ -76,16 +77,7 @@ test.each<[string, (garden: Garden) => Promise<unknown>]>([
   ["doctor --fix", ({ life }) => life.checkup("--fix")],
   ["another import", ({ life, source }) => life.call("import.run", { from: source.dir })],
   ["an import in place", ({ life }) => life.migrate("import")],
-  [
-    "a salvage of a store with no header",
-    async ({ life }) => {
-      await life.call("store.vacuum", {});
-      await life.stop();
-      put(life.storePath(), readFileSync(life.storePath()).fill(0, 0, 100));
-      await life.checkup("--fix");
-      await life.restart();
-    },
-  ],
+  ["a salvage", ({ life }) => life.loseHeaderAndSalvage()],
   [
     "being restored, and a backup from before that",
     async ({ life }) => {
@@ -226,4 +218,39 @@ test("a chat that was deleted in OpenClaw is restored the same way", async () =>
   const { key } = await life.call("sessions.restore", { key: removed[0].key });
   await life.call("import.run", { from: source.dir });
   expect(await life.chats()).toEqual({ [MAIN]: ["a1", "a2"], [key]: ["b1", "b2"] });
+});
+
+describe.runIf(onLinux)("nothing is lost", () => {
+  test.each([
+    ["delete", "fsync"],
+    ["restore", "fsync"],
+    ["restore", "unlink"],
+  ])("when a %s is killed at each %s", async (verb, calls) => {
+    for (let nth = 1, status: unknown = "SIGKILL"; status === "SIGKILL"; nth++) {
+      const { life, expectRestorable } = await startGarden();
+      if (verb === "restore") await remove(life);
+      await life.stop();
+      ({ status } = await runUntilKilled(
+        life,
+        { calls: `^${calls}`, nth, paths: [] },
+        "sessions",
+        verb,
+        GARDEN,
+      ));
+      if (nth === 1) expect(status).toBe("SIGKILL");
+      await life.restart();
+      await remove(life);
+      await expectRestorable();
+      await life.stop();
+    }
+  });
+
+  test.each([0, 40])("when a delete meets a disk with %i KiB left", async (free) => {
+    const { life, expectRestorable } = await startGarden();
+    await life.stop();
+    await runOnFullDisk(life, life.stateDir, free, "sessions", "delete", GARDEN);
+    await life.restart();
+    await remove(life);
+    await expectRestorable();
+  });
 });

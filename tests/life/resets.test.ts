@@ -241,3 +241,20 @@ test("an import that is repeated after a reset does not undo it", async () => {
   expect(await life.chats()).toEqual({ [MAIN]: ["Afresh.", "Reply."] });
   expect(await life.earlier()).toHaveLength(1);
 });
+
+test("a session from before a reset inside an imported transcript is listed and resumed too", async () => {
+  const life = await Life.start();
+  const source = life.source();
+  source
+    .chat(MAIN)
+    .exchange("Before.", "Yes.")
+    .event({ type: "reset", reason: "new" })
+    .exchange("After.", "Yes.");
+  await life.call("import.run", { from: source.dir });
+  const [{ sessionId, messageId, ...listed }] = await life.earlier();
+  expect(listed).toMatchObject({ title: "Before.", messageCount: 2 });
+  await life.call("sessions.resume", { key: MAIN, sessionId, messageId });
+  await life.tell(MAIN, "Go on.");
+  expect(life.provider.lastTurn.text).toBe("Before.\nYes.\nGo on.");
+  expect((await life.earlier()).map((session) => session.title)).toContain("After.");
+});

@@ -1,12 +1,11 @@
 import { expect, test } from "vitest";
 import { Inbox } from "../support/inbox";
-import { DAY, HOUR, keyOf, Life, MINUTE, NOON } from "../support/life";
+import { DAY, HOUR, keyOf, Life, MINUTE, NEW_YEAR, NOON } from "../support/life";
 import { MAIN } from "../support/openclaw";
 import type { Job, Schedule } from "../support/protocol";
 import { Provider } from "../support/providers/server";
 
 const HOURLY: Schedule = { kind: "every", everyMs: HOUR };
-const NEW_YEAR: Schedule = { kind: "cron", expr: "0 0 1 1 *" };
 const NEW_YORK = { TZ: "America/New_York" };
 
 const dated = (times: string) => times.split(" ").map((time) => Date.parse(`2030-${time}`));

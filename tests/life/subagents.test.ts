@@ -42,6 +42,9 @@ test.each([
   const [child] = await children();
   expect(child).toMatchObject({ key, kind: "subagent", title: "Counter" });
   expect(child.forkedFromParent ?? false).toBe(sees);
+  expect((await life.call("sessions.list", { nest: true })).sessions).toMatchObject([
+    { key: MAIN, childCount: 1 },
+  ]);
 });
 
 test("a forked subagent of a parent above 100,000 tokens starts empty, on the model that it was given", async () => {

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { renameSync } from "node:fs";
+import { readFileSync, renameSync } from "node:fs";
 import type { Env } from "./child";
 import type { Client } from "./client";
 import { Patient } from "./doctor";
@@ -18,6 +18,8 @@ export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 /** Where the clock starts: a Wednesday. */
 export const NOON = Date.parse("2030-01-16T12:00Z");
+/** For a job that runs only when it is told to. */
+export const NEW_YEAR = { kind: "cron", expr: "0 0 1 1 *" } as const;
 
 /** The key of one of the default agent's chats. */
 export const keyOf = (rest: string) => `agent:main:${rest}`;
@@ -75,6 +77,14 @@ export class Life extends Patient {
   async configure(setup: Setup): Promise<void> {
     await this.stop();
     useProvider(this, this.provider, setup);
+    await this.restart();
+  }
+
+  async loseHeaderAndSalvage(): Promise<void> {
+    await this.call("store.vacuum", {});
+    await this.stop();
+    put(this.storePath(), readFileSync(this.storePath()).fill(0, 0, 100));
+    await this.checkup("--fix");
     await this.restart();
   }
 
