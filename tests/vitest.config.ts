@@ -1,6 +1,13 @@
 import { defineConfig } from "vitest/config";
 
-const suites = ["cli", "socket", "doctor", "window", ...(process.env.CREEL_SHARED_DIR ? ["outside"] : [])];
+const suites = [
+  "cli",
+  "socket",
+  "doctor",
+  "window",
+  "browser",
+  ...(process.env.CREEL_SHARED_DIR ? ["outside"] : []),
+];
 
 export default defineConfig({
   test: {
@@ -10,7 +17,10 @@ export default defineConfig({
     expect: { poll: { timeout: 60_000, interval: 50 } },
     projects: suites.map((name) => ({
       extends: true,
-      test: { name, include: [`${name}/*.test.ts`, ...(name === "socket" ? ["{turns,life}/*.test.ts"] : [])] },
+      test: {
+        name,
+        include: [`${name}/*.test.ts`, ...(name === "socket" ? ["{turns,life}/*.test.ts"] : [])],
+      },
     })),
   },
 });

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { Child } from "./child";
+import { Child, type Env } from "./child";
 import type { Desktop } from "./desktop";
 import { freePort } from "./ports";
 import { binary } from "./sandbox";
@@ -30,7 +30,7 @@ export function id(testId: string, data: Record<string, string> = {}): string {
     .join("");
 }
 
-/** The real app, started and driven by WebKitWebDriver. */
+/** The real app, in its window or in a browser, started and driven by a WebDriver. */
 export class App {
   readonly #driver: Child;
   readonly #session: string;
@@ -40,15 +40,19 @@ export class App {
     this.#session = session;
   }
 
-  static async open(desktop: Desktop): Promise<App> {
-    const port = await freePort();
+  static open(desktop: Desktop): Promise<App> {
     const env = { ...desktop.env, TAURI_WEBVIEW_AUTOMATION: "true" };
-    const driver = new Child("WebKitWebDriver", [`--port=${port}`], env);
+    const options = { binary: binary("creel-desktop"), args: [] };
+    return App.drive("WebKitWebDriver", env, { "webkitgtk:browserOptions": options });
+  }
+
+  static async drive(program: string, env: Env, capabilities: object): Promise<App> {
+    const port = await freePort();
+    const driver = new Child(program, [`--port=${port}`], env);
     await driver.listensOn(port);
     const sessions = `http://127.0.0.1:${port}/session`;
-    const options = { binary: binary("creel-desktop"), args: [] };
     const { sessionId } = await request<{ sessionId: string }>(sessions, {
-      capabilities: { alwaysMatch: { "webkitgtk:browserOptions": options } },
+      capabilities: { alwaysMatch: capabilities },
     });
     const app = new App(driver, `${sessions}/${sessionId}`);
     onTestFinished(async ({ task }) => {
@@ -60,6 +64,11 @@ export class App {
   /** Ends the app with no chance to save anything. */
   kill(): Promise<void> {
     return this.#driver.killGroup();
+  }
+
+  /** Any WebDriver command, such as `url` or `refresh`. */
+  command<T>(path: string, body?: object): Promise<T> {
+    return request(`${this.#session}/${path}`, body);
   }
 
   /** Runs the body of an async function in the page. */
