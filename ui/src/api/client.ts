@@ -1,5 +1,6 @@
-import { invoke } from "@tauri-apps/api/core";
+import { invoke, isTauri } from "@tauri-apps/api/core";
 import { listen } from "@tauri-apps/api/event";
+import { socketTransport } from "../web/connection";
 import type { ApiError, Cause, GatewayEvent, Methods } from "./generated";
 
 export class GatewayError extends Error {
@@ -24,27 +25,51 @@ export function asError(value: unknown): Error {
   return value instanceof Error ? value : new GatewayError(value);
 }
 
-async function command<T>(name: string, args?: Record<string, unknown>): Promise<T> {
-  try {
-    return await invoke<T>(name, args);
-  } catch (rejection) {
-    throw new GatewayError(rejection);
-  }
+/** The page came from a gateway, and has no desktop shell around it. */
+export const inBrowser = !isTauri();
+
+function rethrow(rejection: unknown): never {
+  throw new GatewayError(rejection);
 }
+
+function command<T>(name: string, args?: Record<string, unknown>): Promise<T> {
+  return invoke<T>(name, args).catch(rethrow);
+}
+
+const shellTransport: typeof socketTransport = {
+  call: (method, params) => invoke("call", { method, params }),
+  onEvent: (handle) => listen<GatewayEvent>("gateway-event", ({ payload }) => handle(payload)),
+};
+
+const transport = inBrowser ? socketTransport : shellTransport;
 
 export function call<M extends keyof Methods>(method: M, params: Methods[M]["params"]) {
-  return command<Methods[M]["result"]>("call", { method, params });
+  return transport.call(method, params).catch(rethrow) as Promise<Methods[M]["result"]>;
 }
 
-export function onGatewayEvent(handle: (event: GatewayEvent) => void) {
-  return listen<GatewayEvent>("gateway-event", ({ payload }) => handle(payload));
-}
+export const onGatewayEvent = transport.onEvent;
 
-/** What only the desktop shell can do. */
-export const shell = {
-  pickFolder: (title: string) => command<string | null>("pick_folder", { title }),
-  openLink: (url: string) => command<null>("open_link", { url }),
-  takePendingSession: () => command<string | null>("take_pending_session"),
-  onOpenSession: (handle: (key: string) => void) =>
-    listen<string>("open-session", ({ payload }) => handle(payload)),
+type Shell = {
+  /** Absent in a browser, which cannot see the folders of the gateway's host. */
+  pickFolder?: (title: string) => Promise<string | null>;
+  openLink: (url: string) => Promise<unknown>;
+  takePendingSession: () => Promise<string | null>;
+  onOpenSession: (handle: (key: string) => void) => Promise<unknown>;
 };
+
+const desktopShell: Shell = {
+  pickFolder: (title) => command("pick_folder", { title }),
+  openLink: (url) => command("open_link", { url }),
+  takePendingSession: () => command("take_pending_session"),
+  onOpenSession: (handle) => listen<string>("open-session", ({ payload }) => handle(payload)),
+};
+
+// A browser has no tray to open a chat from.
+const browserShell: Shell = {
+  openLink: async (url) => window.open(url, "_blank", "noopener,noreferrer"),
+  takePendingSession: async () => null,
+  onOpenSession: async () => {},
+};
+
+/** What lies outside the page. */
+export const shell = inBrowser ? browserShell : desktopShell;

@@ -3,10 +3,12 @@ import { Keyboard, RefreshCw, TriangleAlert } from "lucide-react";
 import type { Status } from "../api/generated";
 import { sessionQuery, settingsQuery, statusQuery } from "../api/queries";
 import { ApprovalState } from "../approvals/ApprovalState";
+import { PairingState } from "../devices/PairingState";
 import { useFollowing } from "../health/useFollowing";
 import { bytes, plural } from "../lib/format";
 import { useStore } from "../lib/store";
 import { keyWarning } from "../settings/keySource";
+import { HostState } from "../web/HostState";
 import { type ImportJob, importFraction, importJob, importProgress } from "../wizard/importJob";
 import { run, tooltip } from "./actions";
 import { navigation, show } from "./navigation";
@@ -16,6 +18,7 @@ export function StatusBar() {
   const { chat } = useStore(navigation);
   return (
     <footer className="status-bar" data-testid="status-bar">
+      <HostState />
       <span className="status-item" title={status.error?.message ?? status.data?.stateDir}>
         <span className="status-dot" data-ok={status.isSuccess} />
         {status.error ? "Status unknown" : gatewayState(status.data)}
@@ -26,6 +29,7 @@ export function StatusBar() {
         </span>
       )}
       <ApprovalState />
+      <PairingState />
       <Problem trouble={status.error?.message ?? status.data?.problems[0]} />
       <FollowState />
       <ImportState />

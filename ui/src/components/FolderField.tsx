@@ -11,9 +11,11 @@ type Props = Omit<ComponentProps<typeof Field>, "action"> & { pickerTitle: strin
 /** A folder that can be typed, or picked in the system's dialog. */
 export function FolderField({ pickerTitle, ...field }: Props) {
   const browse = useMutation({
-    mutationFn: () => shell.pickFolder(pickerTitle),
+    mutationFn: async () => shell.pickFolder?.(pickerTitle),
     onSuccess: (path) => path && field.onChange(path),
   });
+  if (!shell.pickFolder)
+    return <Field hint={`A path on ${location.hostname}, where the gateway runs.`} {...field} />;
   return (
     <>
       <Field

@@ -19,4 +19,12 @@ export const saved = {
       unsaved.set(name, value);
     }
   },
+  clear() {
+    unsaved.clear();
+    try {
+      localStorage.clear();
+    } catch {
+      // Nothing was stored.
+    }
+  },
 };

@@ -9,6 +9,7 @@ import { Loaded } from "../components/Loaded";
 import { Notice } from "../components/Notice";
 import { Page } from "../components/Page";
 import { Section } from "../components/Section";
+import { Devices } from "../devices/Devices";
 import { useStore } from "../lib/store";
 import { FieldsForm } from "./FieldsForm";
 import { keyOrigin, keyWarning } from "./keySource";
@@ -53,6 +54,7 @@ function Sections({ settings }: { settings: SettingsView }) {
       >
         <FieldsForm />
       </Section>
+      <Devices />
       <Section title="Theme">
         <Segments label="Theme" options={THEMES} value={chosenTheme} onChange={theme.set} />
       </Section>
