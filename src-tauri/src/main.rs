@@ -37,6 +37,7 @@ fn run() -> Result<(), Box<dyn Error>> {
     };
     lifecycle::require_display()?;
     creel_gateway::log_to_stderr();
+    creel_gateway::serve_pages(creel_web::page);
 
     let app = tauri::Builder::default()
         .plugin(lifecycle::single_instance(state_dir.clone()))

@@ -102,7 +102,10 @@ export class Client {
 
   /** The event that ends a run, however it ends. */
   end(runId: string): Promise<ChatEvent> {
-    return this.event("chat", (event) => event.runId === runId && event.state !== "delta");
+    return this.event(
+      "chat",
+      (event) => event.runId === runId && event.state !== "delta" && event.state !== "status",
+    );
   }
 
   /** Waits for the chat's run to be over, including any compaction after the reply. */

@@ -37,9 +37,16 @@ const refetchChats = refetcher("chat", () => {
   return ({ queryKey }) => keys.has(undefined) || keys.has(queryKey[1]);
 });
 
+/** OpenClaw's own clients are told some things twice. */
+function repeatsAnother({ event, payload }: GatewayEvent): boolean {
+  if (event === "chat") return payload.state === "status";
+  return event === "agent" ? payload.stream !== "tool" : event === "session.message";
+}
+
 /** Starts the one subscription that keeps queries fresh and feeds `subscribe`. */
 export function followGateway() {
   return onGatewayEvent((event) => {
+    if (repeatsAnother(event)) return;
     const settings = event.event === "settings.changed" || mayHaveMissedEvents(event);
     if (settings) refetchSettings();
     if (settings || event.event === "cron") refetchJobs();

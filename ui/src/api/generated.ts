@@ -17,7 +17,11 @@ export type AgentDeleted = { ok: boolean, agentId: string, dryRun: boolean, work
 /**
  * The keys of its chats.
  */
-removed: Array<string>, removedBindings: number, jobs: number, };
+removed: Array<string>,
+/**
+ * Always empty: what cannot be removed is an error.
+ */
+failed: Array<string>, agentDir: string, sessionsDir: string, removedBindings: number, jobs: number, };
 
 export type AgentEvent = { runId: string, sessionKey: string, seq: number, stream: string, data: ToolEvent, };
 
@@ -34,6 +38,26 @@ export type AgentList = { defaultId: string, mainKey: string, scope: string, age
 deleted: Array<string>, };
 
 export type AgentParams = { agentId: string, dryRun?: boolean, };
+
+/**
+ * On the socket it comes twice under one id: `accepted`, then `ok` or `timeout` with the result.
+ */
+export type AgentRun = { runId: string, sessionKey: string, agentId: string, status: string, summary?: string,
+/**
+ * `payloads`, each with its `text`, and `meta`.
+ */
+result?: JsonValue, };
+
+/**
+ * With neither `sessionKey` nor `sessionId`, the agent's main chat.
+ */
+export type AgentRunParams = { message: string, idempotencyKey?: string, sessionKey?: string, sessionId?: string, agentId?: string, model?: string, thinking?: string,
+/**
+ * In seconds.
+ */
+timeout?: number, attachments?: Array<Attachment>, };
+
+export type AgentSessions = { agentId: string, path: string, count: number, };
 
 /**
  * `totalBytes` is the sum of the six sizes after it.
@@ -75,6 +99,8 @@ export type ApprovalRequest = { command: string, cwd: string, sessionKey: string
 export type Archived = boolean | Every;
 
 export type Artifacts = { scannedFiles: number, removedFiles: number, freedBytes: number, };
+
+export type AtCheckpoint = { checkpoint: CompactionCheckpoint, ok: boolean, key: string, sessionId: string, entry: JsonValue, };
 
 /**
  * A PNG, JPEG, GIF or WebP picture.
@@ -126,9 +152,13 @@ branches: Array<Branch>, };
 /**
  * Only what a caller branches on has a name here.
  */
-export type Cause = "NO_MODEL" | "AUTH_TOKEN_MISMATCH" | "PROTOCOL_MISMATCH" | "CANCELLED";
+export type Cause = "NO_MODEL" | "AUTH_TOKEN_MISMATCH" | "PROTOCOL_MISMATCH" | "PAIRING_REQUIRED" | "PAIRING_REJECTED" | "DEVICE_AUTH_INVALID" | "DEVICE_AUTH_SIGNATURE_EXPIRED" | "DEVICE_IDENTITY_REQUIRED" | "MISSING_SCOPE" | "CANCELLED";
 
 export type ChatEvent = { runId: string, sessionKey: string, agentId: string, seq: number, state: ChatState,
+/**
+ * On a status.
+ */
+phase?: string,
 /**
  * On a delta: which reply of the run it belongs to. Each round of tool calls starts another.
  */
@@ -138,7 +168,7 @@ step?: number, deltaText?: string,
  */
 message?: JsonValue, stopReason?: string, errorMessage?: string, };
 
-export type ChatState = "delta" | "final" | "aborted" | "error";
+export type ChatState = "status" | "delta" | "final" | "aborted" | "error";
 
 export type ChatType = "direct" | "group" | "channel" | "room";
 
@@ -155,6 +185,10 @@ export type CheckParams = { mode: CheckMode, agent?: string, allAgents?: boolean
  * The path of one `sessions.json`.
  */
 store?: string, };
+
+export type CheckpointList = { ok: boolean, key: string, checkpoints: Array<CompactionCheckpoint>, };
+
+export type CheckpointParams = { key: string, checkpointId: string, };
 
 export type Checkup = {
 /**
@@ -211,6 +245,8 @@ keepRecent?: boolean, };
 
 export type Compacted = { ok: boolean, key: string, compacted: boolean, reason?: string, result?: CompactionResult, };
 
+export type CompactionCheckpoint = { checkpointId: string, sessionKey: string, sessionId: string, createdAt: number, reason: string, tokensBefore?: number, tokensAfter?: number, summary: string, firstKeptEntryId?: string, preCompaction: JsonValue, postCompaction: JsonValue, };
+
 export type CompactionResult = { summary: string,
 /**
  * The compaction's own id when it keeps no earlier message.
@@ -220,6 +256,25 @@ firstKeptEntryId: string, tokensBefore: number, tokensAfter: number,
  * Why the checkpoint was made without a model, if it was.
  */
 withoutModel?: string, };
+
+export type ConfigPatchParams = {
+/**
+ * A JSON merge patch, as text. Lists whose items have an `id` merge by it.
+ */
+raw: string,
+/**
+ * From `config.get`.
+ */
+baseHash?: string, };
+
+/**
+ * Secrets read `__OPENCLAW_REDACTED__`, and `raw` has no comments.
+ */
+export type ConfigView = { ok: boolean, path: string, exists: boolean, valid: boolean, config: JsonValue, raw: string, hash: string,
+/**
+ * By the patch that this answers.
+ */
+changedPaths: Array<string>, };
 
 export type Conflict = { sourcePath: string, archivePath: string, reason: string, };
 
@@ -259,7 +314,11 @@ model?: string, parentSessionKey?: string,
 /**
  * Starts with the parent's active branch, unless its context is above 100,000 tokens.
  */
-fork?: boolean, };
+fork?: boolean,
+/**
+ * Sent as its first message.
+ */
+message?: string, };
 
 export type Created = { ok: boolean, key: string, sessionId: string, entry: JsonValue, };
 
@@ -267,6 +326,12 @@ export type Created = { ok: boolean, key: string, sessionId: string, entry: Json
  * `action` is `added`, `updated`, `removed`, `started` or `finished`.
  */
 export type CronEvent = { jobId: string, action: string, };
+
+export type DaySpending = {
+/**
+ * In the host's zone.
+ */
+date: string, totals: Spent, };
 
 export type Decision = "allow-once" | "deny";
 
@@ -289,7 +354,7 @@ archived: Array<string>,
  */
 sessionId: string | null,
 /**
- * The keys of the subagents that go with it.
+ * The keys of the subagents, or of a job's single runs, that go with it.
  */
 children: Array<string>, };
 
@@ -338,6 +403,10 @@ export type DetectParams = {
 from?: string, };
 
 export type Detected = { sources: Array<FoundSource>, };
+
+export type DeviceParams = { deviceId: string, };
+
+export type Devices = { pending: Array<PairingRequest>, paired: Array<PairedDevice>, };
 
 export type Discovered = { servers: Array<ModelServer>, };
 
@@ -388,9 +457,13 @@ sessions: Array<EarlierSession>, };
 
 export type Empty = Record<symbol, never>;
 
-export type ErrorCode = "INVALID_REQUEST" | "UNAVAILABLE";
+export type ErrorCode = "INVALID_REQUEST" | "UNAVAILABLE" | "NOT_PAIRED" | "FORBIDDEN";
 
-export type ErrorDetails = { code: Cause, expectedProtocol?: number, };
+export type ErrorDetails = { code: Cause, expectedProtocol?: number,
+/**
+ * What `device.pair.approve` takes.
+ */
+requestId?: string, missingScope?: string, };
 
 export type Every = "all";
 
@@ -451,15 +524,35 @@ era: string,
  */
 version: string | null, agents: Array<string>, sessions: number, bytes: number, running: boolean, };
 
-export type GatewayEvent = { "event": "chat", "payload": ChatEvent } | { "event": "agent", "payload": AgentEvent } | { "event": "exec.approval.requested", "payload": Approval } | { "event": "exec.approval.resolved", "payload": ResolveParams } | { "event": "sessions.changed", "payload": SessionsChanged } | { "event": "session.operation", "payload": SessionOperation } | { "event": "import.progress", "payload": ImportProgress } | { "event": "settings.changed", "payload": Empty } | { "event": "cron", "payload": CronEvent };
+export type GatewayEvent = { "event": "chat", "payload": ChatEvent } | { "event": "agent", "payload": AgentEvent } | { "event": "exec.approval.requested", "payload": Approval } | { "event": "exec.approval.resolved", "payload": ResolveParams } | { "event": "sessions.changed", "payload": SessionsChanged } | { "event": "session.operation", "payload": SessionOperation } | { "event": "import.progress", "payload": ImportProgress } | { "event": "settings.changed", "payload": Empty } | { "event": "cron", "payload": CronEvent } | { "event": "session.message", "payload": SessionMessage } | { "event": "device.pair.requested", "payload": PairingRequest } | { "event": "device.pair.resolved", "payload": PairingResolved };
 
 export type GatewayInfo = { mode: string, url: string | null,
 /**
  * False when the command answered by itself, with no gateway running.
  */
-reachable: boolean, };
+reachable: boolean,
+/**
+ * SHA-256, in hex.
+ */
+tlsFingerprint: string | null, };
 
-export type Health = { ok: boolean, ts: number, defaultAgentId: string, agents: Array<AgentInfo>, };
+export type Glance = { key: string,
+/**
+ * `ok`, `empty` or `missing`.
+ */
+status: string, items: Array<GlanceItem>, };
+
+export type GlanceItem = { role: string, text: string, };
+
+export type GlanceParams = {
+/**
+ * Up to 64.
+ */
+keys: Array<string>, limit?: number, maxChars?: number, };
+
+export type Glances = { ts: number, previews: Array<Glance>, };
+
+export type Health = { ok: boolean, ts: number, defaultAgentId: string, agents: Array<AgentInfo>, sessions: AgentSessions, };
 
 export type HeartbeatStatus = { agentId: string, sessionKey: string,
 /**
@@ -578,6 +671,10 @@ wait?: boolean,
  * Posts the reply here instead.
  */
 replyUrl?: string, };
+
+export type InjectParams = { sessionKey: string, message: string, label?: string, };
+
+export type Injected = { ok: boolean, messageId: string, };
 
 export type Issue = { code: string,
 /**
@@ -703,6 +800,35 @@ nest?: boolean,
  */
 sortBy?: SortBy, includeSizes?: boolean, };
 
+export type LogParams = {
+/**
+ * From the last answer. The end of the log if absent.
+ */
+cursor?: number,
+/**
+ * Lines; 500 if absent.
+ */
+limit?: number, maxBytes?: number, };
+
+export type LogTail = { file: string, cursor: number, size: number,
+/**
+ * Each is a JSON object.
+ */
+lines: Array<string>,
+/**
+ * Lines before these were left out.
+ */
+truncated: boolean,
+/**
+ * The log has started a new file since `cursor`.
+ */
+reset: boolean, };
+
+/**
+ * One of the first three.
+ */
+export type LookupParams = { key?: string, sessionId?: string, label?: string, agentId?: string, };
+
 export type MessageMeta = { id: string,
 /**
  * The row's place in the history, from 1.
@@ -728,6 +854,8 @@ export type ModelList = { models: Array<ModelInfo>, };
  */
 export type ModelServer = { name: string, baseUrl: string, models: Array<ServedModel>, };
 
+export type ModelSpending = { provider: string, model: string, totals: Spent, };
+
 export type OnlyInSqlite = { key: string, title: string,
 /**
  * The files have its earlier messages. If false, they have none of it.
@@ -739,6 +867,33 @@ continued: boolean,
 inOpenClaw: boolean, };
 
 export type OperationPhase = "start" | "progress" | "end";
+
+export type PairedDevice = { approvedAtMs: number,
+/**
+ * It is refused until it is approved again.
+ */
+revokedAtMs?: number, connected: boolean, deviceId: string, displayName?: string, platform: string, clientId: string,
+/**
+ * Asked for while it waits, and granted once it is paired.
+ */
+scopes: Array<string>, remoteIp: string, };
+
+export type PairingParams = { requestId: string,
+/**
+ * On approval: fewer scopes than it asked for.
+ */
+scopes?: Array<string>, };
+
+export type PairingRequest = { requestId: string, ts: number, deviceId: string, displayName?: string, platform: string, clientId: string,
+/**
+ * Asked for while it waits, and granted once it is paired.
+ */
+scopes: Array<string>, remoteIp: string, };
+
+/**
+ * `decision` is `approved`, `rejected` or `revoked`.
+ */
+export type PairingResolved = { requestId?: string, deviceId: string, decision: string, };
 
 /**
  * A field that is absent stays as it is. Null or `default` takes a setting back to its agent's.
@@ -777,7 +932,7 @@ elevatedLevel?: string,
  */
 sendPolicy?: string, };
 
-export type Patched = { ok: boolean, key: string, entry: JsonValue, session: SessionRow, };
+export type Patched = { ok: boolean, key: string, entry: JsonValue, session: SessionRow, resolved: SessionDefaults, };
 
 export type ProbeParams = { baseUrl: string,
 /**
@@ -794,6 +949,48 @@ export type ProfileInfo = { id: string, provider: string, keySource: KeySource, 
 export type ProfileParams = { id: string, };
 
 export type QueuedMessage = { runId: string, text: string, };
+
+export type RecentSession = { percentUsed: number, remainingTokens: number, key: string, sessionId: string, agentId: string, kind: Kind,
+/**
+ * The label, else the display name, else the chat's first words. Never empty.
+ */
+title: string, label?: string, displayName?: string, channel?: string, lastMessagePreview?: string, updatedAt: number, ageMs: number, archived: boolean, pinned: boolean, unread: boolean, hasActiveRun: boolean,
+/**
+ * The chat that this subagent, thread, cron run or fork came from.
+ */
+parentSessionKey?: string,
+/**
+ * It began with a copy of its parent's messages.
+ */
+forkedFromParent?: boolean, archivedAt?: number, pinnedAt?: number, lastActivityAt?: number,
+/**
+ * On disk, with its earlier sessions. Only in a list that is sorted by size or asks for sizes.
+ */
+sizeBytes?: number,
+/**
+ * How many rows a list with `nest` has left out under this one.
+ */
+childCount?: number, authProfile?: string, reasoningLevel?: string, elevatedLevel?: string, sendPolicy?: string, modelProvider?: string, model?: string, thinkingLevel: string, verboseLevel: string,
+/**
+ * The context in use.
+ */
+totalTokens: number,
+/**
+ * False when `totalTokens` is wholly or partly an estimate.
+ */
+totalTokensFresh: boolean,
+/**
+ * The window. If it is below `totalTokens`, the next message compacts first.
+ */
+contextTokens: number,
+/**
+ * False when `contextTokens` is only a guess.
+ */
+contextTokensKnown: boolean,
+/**
+ * The sum over every request for a reply that Creel has made in this chat.
+ */
+lifetimeTokens?: number, compactionCount: number, messageCount: number, };
 
 export type RecoverParams = {
 /**
@@ -855,6 +1052,8 @@ export type ResetParams = { key: string, reason?: ResetReason, };
 export type ResetReason = "new" | "reset";
 
 export type ResolveParams = { id: string, decision: Decision, };
+
+export type Resolved = { ok: boolean, key: string, agentId: string, };
 
 export type RestoreParams = {
 /**
@@ -926,6 +1125,12 @@ by: string, startedAt: string,
  * `completed`, `failed` or `restored`.
  */
 status: string, agents: Array<string>, files: number, };
+
+export type RunWaited = { runId: string,
+/**
+ * `ok`, `error` or `timeout`.
+ */
+status: string, endedAt?: number, error?: string, };
 
 export type Runs = { runs: Array<RunSummary>, };
 
@@ -1010,7 +1215,15 @@ idempotencyKey?: string, attachments?: Array<Attachment>,
 /**
  * The session that the sender has on screen. The message continues it, whatever the reset policy.
  */
-sessionId?: string, };
+sessionId?: string,
+/**
+ * For this message alone.
+ */
+thinking?: string,
+/**
+ * `interrupt` stops what is running. With any other, the message waits for it.
+ */
+queueMode?: string, };
 
 export type ServedModel = { id: string, contextWindow?: number, };
 
@@ -1023,6 +1236,11 @@ export type SessionList = { ts: number,
  * Pinned first, then newest.
  */
 sessions: Array<SessionRow>, defaults: SessionDefaults, stores: Array<StorePath>, count: number, totalCount: number, hasMore: boolean, nextOffset: number | null, };
+
+/**
+ * A message has joined a history.
+ */
+export type SessionMessage = { sessionKey: string, sessionId: string, agentId: string, message: HistoryMessage, messageId: string, messageSeq: number, };
 
 /**
  * A compaction, manual or automatic. `chat.abort` cancels it.
@@ -1071,6 +1289,8 @@ contextTokensKnown: boolean,
  */
 lifetimeTokens?: number, compactionCount: number, messageCount: number, };
 
+export type SessionSpending = { key: string, agentId: string, label?: string, sessionId: string, updatedAt: number, usage: Spent, };
+
 export type SessionTarget = "main" | "isolated";
 
 /**
@@ -1079,7 +1299,7 @@ export type SessionTarget = "main" | "isolated";
  */
 export type SessionsChanged = { reason: string, ts: number, sessionKey?: string, session?: SessionRow, };
 
-export type SessionsStatus = { count: number, defaults: SessionDefaults, recent: Array<SessionRow>,
+export type SessionsStatus = { count: number, defaults: SessionDefaults, byAgent: Array<AgentSessions>, recent: Array<RecentSession>,
 /**
  * Among the chats that are not archived.
  */
@@ -1139,6 +1359,34 @@ export type SnippetPart = { text: string, matched: boolean, };
 
 export type SortBy = "activity" | "fullness" | "size";
 
+export type Spending = { updatedAt: number, startDate: string, endDate: string, sessions: Array<SessionSpending>, totals: Spent, aggregates: SpendingGroups,
+/**
+ * Always fresh: there is no cache.
+ */
+cacheStatus: JsonValue, };
+
+export type SpendingGroups = { byModel: Array<ModelSpending>, daily: Array<DaySpending>, };
+
+export type SpendingParams = { key?: string, agentId?: string,
+/**
+ * Such as `7d`, or `all`. 30 days if absent.
+ */
+range?: string,
+/**
+ * Of `sessions`, 50 if absent. The totals cover all.
+ */
+limit?: number, };
+
+export type Spent = { input: number, output: number, cacheRead: number, cacheWrite: number, totalTokens: number,
+/**
+ * As far as it was stored with the replies.
+ */
+totalCost: number,
+/**
+ * Replies that were stored with no cost.
+ */
+missingCostEntries: number, };
+
 export type Status = { runtimeVersion: string, stateDir: string, gateway: GatewayInfo, sessions: SessionsStatus, storeBytes: number, activeRuns: number, following: Following | null, problems: Array<string>, };
 
 export type StoreCleanup = { agentId: string, storePath: string, mode: string, dryRun: boolean,
@@ -1171,7 +1419,7 @@ export type StoreHealth = { agentId: string, path: string, sessions: number, siz
 
 export type StorePath = { agentId: string, path: string, };
 
-export type Subscribed = { subscribed: boolean, };
+export type Subscribed = { subscribed: boolean, key?: string, };
 
 export type SwitchParams = { sessionKey: string, leafEntryId: string, summarize?: boolean, };
 
@@ -1217,6 +1465,8 @@ limit?: number, };
 
 export type Vacuumed = { before: Sizes, after: Sizes, reclaimedBytes: number, };
 
+export type WaitParams = { runId: string, timeoutMs?: number, };
+
 export type WakeMode = "now" | "next-heartbeat";
 
 /**
@@ -1227,6 +1477,12 @@ export type WakeParams = { text: string,
  * `now` if absent: a heartbeat runs at once.
  */
 mode?: WakeMode, agentId?: string, };
+
+export type WebLink = {
+/**
+ * Opens the gateway's page on its own host. The token is in it, so it works once and for five minutes.
+ */
+url: string, };
 
 /**
  * Where a message stands in its chat. Only `current` can be continued.
@@ -1272,6 +1528,30 @@ export type Methods = {
   "cron.remove": { params: JobIdParams; result: JobRemoved };
   "cron.run": { params: RunJobParams; result: JobStarted };
   "cron.runs": { params: JobRunsParams; result: JobRuns };
+  "sessions.unsubscribe": { params: Empty; result: Subscribed };
+  "sessions.messages.subscribe": { params: KeyParams; result: Subscribed };
+  "sessions.messages.unsubscribe": { params: Empty; result: Subscribed };
+  "sessions.resolve": { params: LookupParams; result: Resolved };
+  "sessions.preview": { params: GlanceParams; result: Glances };
+  "sessions.usage": { params: SpendingParams; result: Spending };
+  "sessions.compaction.list": { params: KeyParams; result: CheckpointList };
+  "sessions.compaction.get": { params: CheckpointParams; result: AtCheckpoint };
+  "sessions.compaction.branch": { params: CheckpointParams; result: AtCheckpoint };
+  "sessions.compaction.restore": { params: CheckpointParams; result: AtCheckpoint };
+  "agent": { params: AgentRunParams; result: AgentRun };
+  "agent.wait": { params: WaitParams; result: RunWaited };
+  "chat.inject": { params: InjectParams; result: Injected };
+  "question.list": { params: Empty; result: JsonValue };
+  "plugin.approval.list": { params: Empty; result: Array<JsonValue> };
+  "device.pair.list": { params: Empty; result: Devices };
+  "device.pair.approve": { params: PairingParams; result: PairingResolved };
+  "device.pair.reject": { params: PairingParams; result: PairingResolved };
+  "device.pair.remove": { params: DeviceParams; result: PairingResolved };
+  "device.token.revoke": { params: DeviceParams; result: PairingResolved };
+  "web.link": { params: Empty; result: WebLink };
+  "logs.tail": { params: LogParams; result: LogTail };
+  "config.get": { params: Empty; result: ConfigView };
+  "config.patch": { params: ConfigPatchParams; result: ConfigView };
   "chat.history": { params: HistoryParams; result: History };
   "chat.send": { params: SendParams; result: RunStarted };
   "chat.retry": { params: SessionKeyParams; result: RunStarted };

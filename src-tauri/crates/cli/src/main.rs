@@ -6,7 +6,7 @@ mod output;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use creel_gateway::ApiError;
 
 use crate::args::Args;
@@ -32,6 +32,13 @@ fn main() -> ExitCode {
 }
 
 fn run(args: Args, output: Output) -> Result<(), ApiError> {
+    if let args::Command::Completions { shell } = args.command {
+        let mut script = Vec::new();
+        clap_complete::generate(shell, &mut Args::command(), "creel", &mut script);
+        output::print_raw(&String::from_utf8_lossy(&script));
+        return Ok(());
+    }
+    creel_gateway::serve_pages(creel_web::page);
     let mut runtime = match args.command.is_long_lived() {
         true => tokio::runtime::Builder::new_multi_thread(),
         false => tokio::runtime::Builder::new_current_thread(),

@@ -58,6 +58,21 @@ impl Editor {
         self.0.array_value_or_set(name).append(input(item));
     }
 
+    /// Applies a JSON merge patch, in which a list whose items all have an `id` merges by it.
+    pub fn merge(&self, patch: &Value) {
+        for (name, value) in patch.as_object().into_iter().flatten() {
+            match value {
+                Value::Null => self.remove(&[name]),
+                Value::Object(_) => self.at(&[name]).merge(value),
+                Value::Array(items) if !items.is_empty() && items.iter().all(|item| item["id"].is_string()) => {
+                    let merged = |item: &Value| self.item(name, item["id"].as_str()?).map(|known| known.merge(item));
+                    items.iter().for_each(|item| _ = merged(item));
+                }
+                _ => self.set(name, value.clone()),
+            }
+        }
+    }
+
     /// Adds what is absent from `fields`, at any depth, and leaves what is there.
     pub fn fill(&self, fields: &serde_json::Map<String, Value>) {
         for (name, value) in fields {

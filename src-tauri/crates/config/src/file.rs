@@ -40,6 +40,11 @@ pub fn read_settings(path: &Path) -> Result<Settings, ConfigError> {
     parse(path, &text_or_empty(path)?)
 }
 
+/// `None` unless it is an object.
+pub fn parse_json5(text: &str) -> Option<serde_json::Value> {
+    json5::from_str(text).ok().filter(serde_json::Value::is_object)
+}
+
 fn text_or_empty(path: &Path) -> Result<String, ConfigError> {
     match read_text(path) {
         Ok(text) if !text.trim().is_empty() => Ok(text),
@@ -112,6 +117,12 @@ impl SettingsFile {
     /// The last settings that were valid.
     pub fn current(&self) -> Arc<Settings> {
         self.loaded.read().last_good.clone()
+    }
+
+    /// Every key in the file, used or not.
+    pub fn written(&self) -> Result<serde_json::Value, ConfigError> {
+        let (source, text) = (self.source(), text_or_empty(&self.source())?);
+        parse(&source, &text).map(|_| parse_json5(&text).unwrap_or_default())
     }
 
     /// Why the file as it is now cannot be used.

@@ -6,6 +6,7 @@ mod duration;
 mod edit;
 mod error;
 mod file;
+mod gateway;
 mod model;
 pub mod private;
 mod schedules;
@@ -19,7 +20,8 @@ pub use compaction::{Compaction, CompactionMode, IdentifierPolicy, MemoryFlush, 
 pub use duration::Retention;
 pub use edit::Editor;
 pub use error::ConfigError;
-pub use file::{SettingsFile, Watch, expand, read_settings, read_text};
+pub use file::{SettingsFile, Watch, expand, parse_json5, read_settings, read_text};
+pub use gateway::Tls;
 pub use model::{ModelConfig, ModelEntry, Provider, Thinking};
 pub use schedules::Heartbeat;
 pub use secrets::{ApiKey, KeySource, Secrets};

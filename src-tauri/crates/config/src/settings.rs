@@ -8,9 +8,9 @@ use serde_json::Value;
 
 use crate::channels::{Binding, Channel, Commands, Hooks};
 use crate::compaction::{Compaction, Pruning};
+use crate::gateway::Gateway;
 use crate::model::{Auth, ModelChoice, Provider, Thinking};
 use crate::schedules::{Cron, Heartbeat};
-use crate::secrets::ApiKey;
 use crate::session::Session;
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -168,19 +168,6 @@ pub struct Sandbox {
 #[serde(default)]
 pub struct Models {
     pub providers: BTreeMap<String, Provider>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-#[serde(default)]
-pub struct Gateway {
-    pub port: Option<u16>,
-    pub auth: GatewayAuth,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-#[serde(default)]
-pub struct GatewayAuth {
-    pub token: Option<ApiKey>,
 }
 
 /// Keys that OpenClaw does not have.

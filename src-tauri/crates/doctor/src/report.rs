@@ -10,13 +10,14 @@ use crate::upkeep::{Salvage, Vacuumed};
 /// Enough to show the pattern in a file that is damaged throughout.
 const MAX_ISSUES_PER_FILE: usize = 50;
 
-pub(crate) const ISSUE_CODES: [&str; 18] = [
+pub(crate) const ISSUE_CODES: [&str; 19] = [
     "cold_archive_differs",
     "damaged_index",
     "damaged_line",
     "damaged_row",
     "database_unreadable",
     "entry_not_imported",
+    "deleted_for_good",
     "events_not_imported",
     "file_changed",
     "file_not_moved",

@@ -51,6 +51,10 @@ fn split(message: &str) -> Option<(&'static str, &str)> {
     COMMANDS.into_iter().find(|[name, ..]| word.eq_ignore_ascii_case(name)).map(|[name, ..]| (name, argument.trim()))
 }
 
+pub(crate) fn needs_admin(message: &str) -> bool {
+    split(message).is_some_and(|(name, _)| name == "elevated")
+}
+
 /// If the message asks for a reset: the reason, and the rest of the message.
 pub(crate) fn reset_trigger<'a>(message: &'a str, more: &[String]) -> Option<(&'static str, &'a str)> {
     let after = |trigger: &str| {

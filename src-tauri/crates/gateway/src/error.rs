@@ -27,6 +27,7 @@ pub enum Cause {
     AuthTokenMismatch,
     ProtocolMismatch,
     PairingRequired,
+    PairingRejected,
     DeviceAuthInvalid,
     DeviceAuthSignatureExpired,
     DeviceIdentityRequired,

@@ -13,12 +13,16 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use crate::approvals::Approvals;
+use crate::devices::Registry;
 use crate::error::{ApiError, Result};
+use crate::handlers::agent_runs::Endings;
 use crate::lanes::{Lanes, Ticket};
 use crate::maintenance::Maintenance;
+use crate::messages::Announcer;
 use crate::models::Models;
-use crate::protocol::{Following, GatewayEvent, SessionsChanged};
+use crate::protocol::{ChatEvent, ChatState, Following, GatewayEvent, SessionsChanged};
 use crate::rows::RowViews;
+use crate::runs::chat_event;
 use crate::schedule::Scheduler;
 
 /// A listener that falls this far behind misses events, and slows nobody.
@@ -30,6 +34,9 @@ pub struct Gateway {
     pub(crate) models: Models,
     pub(crate) lanes: Lanes,
     pub(crate) approvals: Approvals,
+    pub(crate) devices: Registry,
+    pub(crate) announcer: Announcer,
+    pub(crate) endings: Endings,
     pub(crate) scheduler: Scheduler,
     pub(crate) maintenance: Maintenance,
     pub(crate) clock: Clock,
@@ -45,12 +52,17 @@ pub struct Gateway {
     pub(crate) closing: CancellationToken,
     /// Set once the socket listens.
     pub(crate) url: OnceLock<String>,
+    pub(crate) tls_fingerprint: OnceLock<String>,
 }
 
 impl Gateway {
     pub(crate) fn new(state_dir: &Path, clock: Clock) -> Arc<Self> {
         let closing = CancellationToken::new();
         let gateway = Arc::new(Self {
+            devices: Registry::default(),
+            announcer: Announcer::default(),
+            endings: Endings::default(),
+            tls_fingerprint: OnceLock::new(),
             scheduler: Scheduler::default(),
             maintenance: Maintenance::default(),
             stores: Stores::new(state_dir),
@@ -176,10 +188,14 @@ impl Gateway {
     }
 
     pub(crate) fn emit(&self, event: GatewayEvent) {
+        if let GatewayEvent::Chat(chat) = &event {
+            self.endings.note(chat, self.clock.now());
+        }
         _ = self.events.send(event.into());
     }
 
     pub(crate) fn row_changed(&self, reason: &str, row: &Row) {
+        self.announce_messages(reason, row).unwrap_or_else(|error| tracing::warn!("{error}"));
         let session = RowViews::new(self).view(row.clone());
         let (reason, ts, session_key) = (reason.into(), self.clock.now(), Some(session.key.clone()));
         self.emit(GatewayEvent::SessionsChanged(SessionsChanged {
@@ -188,6 +204,13 @@ impl Gateway {
             session_key,
             session: Some(session.into()),
         }));
+    }
+
+    /// A run's turn has come.
+    pub(crate) fn run_started(&self, ticket: &Ticket, reason: &str, row: &Row) {
+        self.row_changed(reason, row);
+        let phase = Some("starting_model".into());
+        self.emit(GatewayEvent::Chat(ChatEvent { seq: 0, phase, ..chat_event(ticket, ChatState::Status) }));
     }
 
     pub(crate) fn row_gone(&self, key: &SessionKey) {

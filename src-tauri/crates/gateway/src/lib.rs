@@ -4,6 +4,7 @@ mod approvals;
 mod chat_settings;
 mod commands;
 mod connection;
+mod devices;
 mod doctor;
 mod error;
 mod follow;
@@ -11,7 +12,9 @@ mod forks;
 mod gateway;
 mod handlers;
 mod lanes;
+mod log;
 mod maintenance;
+mod messages;
 mod models;
 mod outbound;
 mod ownership;
@@ -30,8 +33,10 @@ use std::path::PathBuf;
 
 pub use connection::{Connection, Events};
 pub use error::{ApiError, Cause, ErrorCode};
+pub use log::log_to_stderr;
 pub use protocol::{Empty, GatewayEvent};
 pub use serving::Listen;
+pub use socket::serve_pages;
 pub use table::{Method, methods, typescript, writes};
 
 /// The flag, else `CREEL_STATE_DIR`, else `~/.creel`.
@@ -59,15 +64,6 @@ fn clock() -> creel_session::Clock {
     let mut clock = creel_session::Clock::new(read, jiff::tz::TimeZone::system);
     clock.steady_for = std::time::Duration::from_millis(20);
     clock
-}
-
-pub fn log_to_stderr() {
-    use tracing_subscriber::filter::{LevelFilter, Targets};
-    use tracing_subscriber::prelude::*;
-
-    let ours = Targets::new().with_target("creel", LevelFilter::INFO);
-    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
-    _ = tracing_subscriber::registry().with(lines).with(ours).try_init();
 }
 
 /// Returns on Ctrl+C, or when the system asks the process to end.

@@ -190,6 +190,7 @@ pub(crate) fn chat_event(ticket: &Ticket, state: ChatState) -> ChatEvent {
         agent_id: ticket.key.agent().to_string(),
         seq: 1,
         state,
+        phase: None,
         step: None,
         delta_text: None,
         message: None,

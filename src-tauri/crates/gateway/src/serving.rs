@@ -10,15 +10,18 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use crate::error::{ApiError, Result};
 use crate::gateway::Gateway;
 use crate::ownership::{Address, Ownership};
-use crate::socket;
+use crate::socket::{self, Listener};
 
 const DEFAULT_PORT: u16 = 18790;
+const SHORTEST_OPEN_TOKEN: usize = 16;
 
 /// Where a gateway listens. What is absent comes from the settings, or else is chosen.
 #[derive(Default)]
 pub struct Listen {
     pub port: Option<u16>,
     pub token: Option<String>,
+    /// `lan` for every address.
+    pub bind: Option<String>,
 }
 
 /// The socket stays open for as long as this is kept.
@@ -28,7 +31,7 @@ pub(crate) struct Serving {
 }
 
 impl Serving {
-    /// With `any_port`, a port that is taken is no reason not to start.
+    /// With `any_port`, as in the app, trouble with the port or with TLS is no reason not to start.
     pub async fn start(gateway: &Arc<Gateway>, ownership: &Ownership, listen: Listen, any_port: bool) -> Result<Self> {
         let settings = gateway.settings.current();
         let configured = || {
@@ -41,11 +44,45 @@ impl Serving {
         };
         let token =
             listen.token.or_else(|| configured()?.ok()).filter(|token| !token.is_empty()).unwrap_or_else(new_id);
-        let listener = match socket::bind(listen.port.or(settings.gateway.port).unwrap_or(DEFAULT_PORT)).await {
-            Err(_) if any_port => socket::bind(0).await,
+        let state_dir = gateway.stores.state_dir();
+        crate::log::keep_in(state_dir);
+        let mut is_open = listen.bind.or(settings.gateway.bind.clone()).is_some_and(|bind| bind == "lan");
+        if is_open && token.len() < SHORTEST_OPEN_TOKEN {
+            let refusal = format!(
+                "To listen beyond this computer, the token must have at least {SHORTEST_OPEN_TOKEN} characters."
+            );
+            any_port.then(|| tracing::warn!("{refusal}")).ok_or_else(|| ApiError::invalid(&refusal))?;
+            is_open = false;
+        }
+        let tls = match (is_open || settings.gateway.tls.enabled)
+            .then(|| socket::tls::acceptor(&settings.gateway.tls, state_dir))
+        {
+            Some(Err(error)) if any_port => {
+                tracing::warn!("{error}");
+                None
+            }
+            made => made.transpose()?,
+        };
+        let (acceptor, fingerprint) = tls.unzip();
+        let listener = match Listener::bind(
+            listen.port.or(settings.gateway.port).unwrap_or(DEFAULT_PORT),
+            is_open,
+            acceptor.clone(),
+        )
+        .await
+        {
+            Err(taken) if any_port => {
+                tracing::warn!("{taken}");
+                Listener::bind(0, is_open, acceptor).await
+            }
             bound => bound,
         }?;
-        let port = listener.local_addr().map_err(ApiError::unavailable)?.port();
+        let port = listener.port()?;
+        if let Some(fingerprint) = fingerprint {
+            let reach = if is_open { "every address" } else { "loopback" };
+            tracing::info!("TLS on {reach}, port {port}; the certificate's SHA-256 fingerprint is {fingerprint}");
+            _ = gateway.tls_fingerprint.set(fingerprint);
+        }
         import_legacy_files(gateway).await;
 
         let watched = Arc::downgrade(gateway);

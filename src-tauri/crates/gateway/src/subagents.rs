@@ -65,14 +65,20 @@ impl Gateway {
         let context = if is_forked { "fork" } else { "isolated" };
         let answer =
             json!({"status": "accepted", "runId": run_id, "childSessionKey": key.as_str(), "context": context});
-        let (child, started_at) = (Child { key, name, run: accepted.run }, entry.time("sessionStartedAt"));
+        let child = Child { key, name, run: accepted.run };
         let manner = Manner { trigger: Trigger::Reminder, ..manner.clone() };
-        self.tasks.spawn(report_back(self.clone(), child, parent.key.clone(), started_at, manner));
+        self.tasks.spawn(report_back(self.clone(), child, parent.key.clone(), row.transcript, manner));
         Ok(answer.to_string())
     }
 }
 
-async fn report_back(gateway: Arc<Gateway>, child: Child, parent: SessionKey, started_at: Option<i64>, manner: Manner) {
+async fn report_back(
+    gateway: Arc<Gateway>,
+    child: Child,
+    parent: SessionKey,
+    session: creel_store::TranscriptId,
+    manner: Manner,
+) {
     let Some(ended) = child.run.outcome().await.filter(|ended| ended.state != ChatState::Aborted) else { return };
     let outcome = match &ended.error {
         Some(error) => format!("failed: {error}"),
@@ -80,7 +86,7 @@ async fn report_back(gateway: Arc<Gateway>, child: Child, parent: SessionKey, st
     };
     let notice = format!("The subagent “{}” ({}) {outcome}", child.name, child.key);
     let told = async {
-        if gateway.notify_session(&parent, notice, Some(started_at)).await? {
+        if gateway.notify_session(&parent, notice, Some(session)).await? {
             let to = manner.reply_to.clone();
             let run = gateway.wake(&parent, manner)?;
             gateway.forward(&run, to).await;

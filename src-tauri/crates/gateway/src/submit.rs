@@ -196,7 +196,7 @@ async fn deliver(
     };
     match admitted {
         Ok(Admitted { row, moved }) => {
-            gateway.row_changed(moved.unwrap_or("send"), &row);
+            gateway.run_started(&ticket, moved.unwrap_or("send"), &row);
             let running = Running::new(gateway, store, ticket, row, manner);
             match said.command {
                 Some(command) => running.command(command).await,

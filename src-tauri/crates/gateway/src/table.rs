@@ -108,6 +108,30 @@ methods! {
     CronRemove          "cron.remove"           WRITE (p::JobIdParams) -> p::JobRemoved = cron::remove;
     CronRun             "cron.run"              WRITE (p::RunJobParams) -> p::JobStarted = cron::run;
     CronRuns            "cron.runs"             READ  (p::JobRunsParams) -> p::JobRuns = cron::runs;
+    SessionsUnsubscribe "sessions.unsubscribe"  READ  (p::Empty) -> p::Subscribed = lookup::unsubscribe;
+    MessagesSubscribe   "sessions.messages.subscribe" READ (p::KeyParams) -> p::Subscribed = lookup::subscribe;
+    MessagesUnsubscribe "sessions.messages.unsubscribe" READ (p::Empty) -> p::Subscribed = lookup::unsubscribe;
+    SessionsResolve     "sessions.resolve"      READ  (p::LookupParams) -> p::Resolved = lookup::resolve;
+    SessionsPreview     "sessions.preview"      READ  (p::GlanceParams) -> p::Glances = lookup::preview;
+    SessionsUsage       "sessions.usage"        READ  (p::SpendingParams) -> p::Spending = spending::usage;
+    CheckpointsList     "sessions.compaction.list" READ (p::KeyParams) -> p::CheckpointList = checkpoints::list;
+    CheckpointsGet      "sessions.compaction.get" READ (p::CheckpointParams) -> p::AtCheckpoint = checkpoints::get;
+    CheckpointsBranch   "sessions.compaction.branch" WRITE (p::CheckpointParams) -> p::AtCheckpoint = checkpoints::branch;
+    CheckpointsRestore  "sessions.compaction.restore" WRITE (p::CheckpointParams) -> p::AtCheckpoint = checkpoints::restore;
+    Agent               "agent"                 WRITE (p::AgentRunParams) -> p::AgentRun = agent_runs::run;
+    AgentWait           "agent.wait"            READ  (p::WaitParams) -> p::RunWaited = agent_runs::wait;
+    ChatInject          "chat.inject"           WRITE (p::InjectParams) -> p::Injected = agent_runs::inject;
+    QuestionList        "question.list"         READ  (p::Empty) -> Value = lookup::questions;
+    PluginApprovalList  "plugin.approval.list"  READ  (p::Empty) -> Vec<Value> = lookup::plugin_approvals;
+    DevicesList         "device.pair.list"      READ  (p::Empty) -> p::Devices = devices::list;
+    DeviceApprove       "device.pair.approve"   WRITE (p::PairingParams) -> p::PairingResolved = devices::approve;
+    DeviceReject        "device.pair.reject"    WRITE (p::PairingParams) -> p::PairingResolved = devices::reject;
+    DeviceRemove        "device.pair.remove"    WRITE (p::DeviceParams) -> p::PairingResolved = devices::remove;
+    DeviceRevoke        "device.token.revoke"   WRITE (p::DeviceParams) -> p::PairingResolved = devices::revoke;
+    WebLink             "web.link"              READ  (p::Empty) -> p::WebLink = devices::web_link;
+    LogsTail            "logs.tail"             READ  (p::LogParams) -> p::LogTail = logs::tail;
+    ConfigGet           "config.get"            READ  (p::Empty) -> p::ConfigView = config::get;
+    ConfigPatch         "config.patch"          WRITE (p::ConfigPatchParams) -> p::ConfigView = config::patch;
     ChatHistory         "chat.history"          READ  (p::HistoryParams) -> p::History = history::history;
     ChatSend            "chat.send"             WRITE (p::SendParams) -> p::RunStarted = chat::send;
     ChatRetry           "chat.retry"            WRITE (p::SessionKeyParams) -> p::RunStarted = chat::retry;
@@ -148,11 +172,14 @@ methods! {
     SettingsUpdate      "settings.update"       WRITE (p::SettingsUpdate) -> p::SettingsView = settings::update;
 }
 
-async fn call<M: Method>(gateway: Arc<Gateway>, params: Value) -> Result<Box<RawValue>> {
+pub(crate) fn parse<T: DeserializeOwned>(method: &str, params: Value) -> Result<T> {
     let params = if params.is_null() { Value::Object(Default::default()) } else { params };
-    let params = serde_path_to_error::deserialize(params);
-    let params = params.map_err(|error| ApiError::invalid(format!("invalid {} params: {error}", M::NAME)))?;
-    Ok(to_raw_value(&M::run(gateway, params).await?)?)
+    serde_path_to_error::deserialize(params)
+        .map_err(|error| ApiError::invalid(format!("invalid {method} params: {error}")))
+}
+
+async fn call<M: Method>(gateway: Arc<Gateway>, params: Value) -> Result<Box<RawValue>> {
+    Ok(to_raw_value(&M::run(gateway, parse(M::NAME, params)?).await?)?)
 }
 
 struct Declarations {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use creel_agent::queue_notice;
 use creel_session::{AgentId, SessionKey};
+use creel_store::TranscriptId;
 
 use crate::error::{ApiError, Result};
 use crate::gateway::Gateway;
@@ -27,17 +28,19 @@ impl Gateway {
         self.notify_session(key, text, None).await.map(drop)
     }
 
-    /// With `started_at`, only if the chat is still in the session that started then. Returns whether it is.
+    /// With `session`, only if the chat has not been reset or removed since it was in that. Returns whether it is.
     pub(crate) async fn notify_session(
         &self,
         key: &SessionKey,
         text: String,
-        started_at: Option<Option<i64>>,
+        session: Option<TranscriptId>,
     ) -> Result<bool> {
         let (key, now, cwd) = (key.clone(), self.clock.now(), self.workspace(key));
         let queued = self.store_for_writing(key.agent())?.write(move |writer| {
-            let found = writer.entry(&key)?.map(|entry| entry.time("sessionStartedAt"));
-            if started_at.is_some() && found != started_at {
+            let current = writer.row(&key)?.map(|row| row.transcript);
+            if let Some(session) = session.filter(|session| current != Some(*session))
+                && (current.is_none() || writer.ended_by(session)?.as_deref() != Some("compaction"))
+            {
                 return Ok(None);
             }
             let mut had_room = true;
@@ -74,6 +77,7 @@ impl Gateway {
                 );
             match row.await {
                 Ok(Some(row)) if !ticket.run.cancel.is_cancelled() => {
+                    gateway.row_changed("wake", &row);
                     Running::new(gateway, store, ticket, row, manner).answer_unasked().await
                 }
                 Ok(_) => {}

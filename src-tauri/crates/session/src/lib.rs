@@ -20,5 +20,5 @@ pub use key::{AgentId, KeyError, Kind, SessionKey};
 pub use message::{Message, Part, Role, StopReason, Usage};
 pub use node::{ContextSize, Node, context_size};
 pub use reset::ResetPolicy;
-pub use route::{DmScope, Routed, Routing, Source};
+pub use route::{DmScope, Routed, Routing, Source, escaped_id};
 pub use tree::{Link, Placed, Tree, id_hash};

@@ -89,7 +89,7 @@ pub(crate) fn failed(message: &Value) -> bool {
 }
 
 /// A message on its way to the model, in the transcript's own JSON shape.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Message(pub Value);
 

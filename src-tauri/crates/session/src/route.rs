@@ -60,7 +60,7 @@ fn disguised(word: &str) -> String {
 }
 
 /// Different ids stay different, and none can be read as the key of another chat.
-fn escaped(id: &str) -> String {
+pub fn escaped_id(id: &str) -> String {
     let id = id.replace('%', "%25");
     id.split(':')
         .map(|word| if is_reserved(word) { disguised(word) } else { word.into() })
@@ -92,13 +92,13 @@ impl Routing<'_> {
         let is_from_owner = self.owners.iter().any(|owner| from.is_sender(owner));
         let mut rest = match from.group {
             _ if self.is_global => "global".into(),
-            Some((kind, id)) => format!("{channel}:{kind}:{}", escaped(id)),
+            Some((kind, id)) => format!("{channel}:{kind}:{}", escaped_id(id)),
             None => self.direct(&channel, from, is_from_owner)?,
         };
-        rest.extend(from.topic.map(|topic| format!(":topic:{}", escaped(topic))));
+        rest.extend(from.topic.map(|topic| format!(":topic:{}", escaped_id(topic))));
         let key_of = |rest: &str| SessionKey::parse(&format!("agent:{agent}:{rest}"), agent);
         let parent = from.thread.map(|_| key_of(&rest)).transpose()?;
-        rest.extend(from.thread.map(|thread| format!(":thread:{}", escaped(thread))));
+        rest.extend(from.thread.map(|thread| format!(":thread:{}", escaped_id(thread))));
         let is_shared = from.group.is_some() || self.is_global || self.dm_scope == Some(DmScope::Main);
         Ok(Routed { key: key_of(&rest)?, parent, is_from_owner, is_shared })
     }
@@ -107,8 +107,8 @@ impl Routing<'_> {
         let peer = from.folded(from.peer.ok_or(KeyError::Sender)?);
         let linked = self.identity_links.iter().find(|(_, ids)| ids.iter().any(|id| from.is_sender(id)));
         let takes_a_name = self.identity_links.iter().any(|(name, _)| name.to_lowercase() == peer);
-        let peer = match (linked, escaped(&peer)) {
-            (Some((name, _)), _) => escaped(&name.to_lowercase()),
+        let peer = match (linked, escaped_id(&peer)) {
+            (Some((name, _)), _) => escaped_id(&name.to_lowercase()),
             // Someone whose id happens to be a linked name is not that person.
             (None, peer) if takes_a_name => disguised(&peer),
             (None, peer) => peer,
@@ -119,7 +119,7 @@ impl Routing<'_> {
             Some(DmScope::PerPeer) => format!("direct:{peer}"),
             None | Some(DmScope::PerChannelPeer) => format!("{channel}:direct:{peer}"),
             Some(DmScope::PerAccountChannelPeer) => {
-                let account = escaped(&from.account.unwrap_or("default").to_lowercase()).replace(':', "%3a");
+                let account = escaped_id(&from.account.unwrap_or("default").to_lowercase()).replace(':', "%3a");
                 format!("{channel}:{account}:direct:{peer}")
             }
         })

@@ -53,6 +53,17 @@ pub fn mend_surrogates(json: &str) -> Cow<'_, str> {
     mended
 }
 
+/// Such as `48.7 kB`.
+pub fn size(bytes: u64) -> String {
+    let power = (bytes.max(1).ilog10() / 3).min(4);
+    format!(
+        "{:.*} {}",
+        usize::from(power > 0),
+        bytes as f64 / 1000f64.powi(power as i32),
+        ["B", "kB", "MB", "GB", "TB"][power as usize]
+    )
+}
+
 /// `128000` as `128,000`.
 pub fn grouped(number: u64) -> String {
     match number {

@@ -66,14 +66,19 @@ impl Stores {
         prepare: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
         const PATIENCE: Duration = Duration::from_secs(20);
-        // Held throughout, so that nobody opens the file meanwhile.
-        let (mut open, began) = (self.open.lock(), Instant::now());
-        while open.get(agent).is_some_and(|store| Arc::strong_count(store) > 1) {
+        let began = Instant::now();
+        // Held from then on, so that nobody opens the file meanwhile. Its last users may need it to finish.
+        let mut open = loop {
+            let open = self.open.lock();
+            if open.get(agent).is_none_or(|store| Arc::strong_count(store) == 1) {
+                break open;
+            }
+            drop(open);
             if began.elapsed() > PATIENCE {
                 return Err(StoreError::Busy);
             }
             std::thread::sleep(Duration::from_millis(5));
-        }
+        };
         open.remove(agent);
         prepare()?;
 

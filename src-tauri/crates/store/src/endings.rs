@@ -7,7 +7,7 @@ use crate::blocks::{compress, decompress};
 use crate::database::{Reader, Writer};
 use crate::error::Result;
 use crate::outline::title_from;
-use crate::rows::Row;
+use crate::rows::{Listing, Row};
 use crate::transcripts::{Ending, Transcript, TranscriptId};
 
 /// A transcript that no row points at.
@@ -90,6 +90,13 @@ impl Reader<'_> {
         let mut select = self.sql.prepare_cached("SELECT entry FROM endings WHERE transcript = ?")?;
         let data: Option<Vec<u8>> = select.query_row([transcript], |row| row.get(0)).optional()?.flatten();
         data.map(|data| Ok(serde_json::from_str(&decompress(&data)?)?)).transpose()
+    }
+
+    /// Of the removed chat that it is part of.
+    pub fn listing_at_end(self, transcript: TranscriptId) -> Result<Option<Listing>> {
+        let mut select = self.sql.prepare_cached("SELECT removed_with FROM endings WHERE transcript = ?")?;
+        let head = select.query_row([transcript], |row| row.get(0)).optional()?.flatten();
+        Ok(head.map(|head| self.entry_at_end(head)).transpose()?.flatten().as_ref().map(Listing::of))
     }
 
     /// Oldest first, and never none.

@@ -118,7 +118,7 @@ impl Reader<'_> {
     }
 
     /// Compactions and resets on the active branch, oldest first.
-    pub(crate) fn checkpoints(self, transcript: TranscriptId) -> Result<Vec<PlacedNode>> {
+    pub fn checkpoints(self, transcript: TranscriptId) -> Result<Vec<PlacedNode>> {
         let query =
             select_nodes!("INDEXED BY checkpoints WHERE transcript = ? AND kind IN (6, 7) AND on_branch ORDER BY seq");
         self.scan_nodes(query, [transcript], |nodes| nodes.collect())

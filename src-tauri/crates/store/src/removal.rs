@@ -86,7 +86,7 @@ impl Store {
             }
             Ok(removed)
         };
-        let removed = self.write_alone(commit).wait();
+        let removed = self.write(commit).wait();
         // The database is asked, because a commit that reports a failure may still have happened.
         let needed = self.read(|reader| reader.archives_among(&unused))?;
         unused.retain(|name| !needed.contains(name));
@@ -114,7 +114,7 @@ impl Store {
                 .execute("UPDATE endings SET removed_with = NULL, ended_at = ? WHERE removed_with = ?", [now, head])?;
             Ok((writer.put_back(head, now)?, names.into_iter().flatten().collect::<Vec<_>>()))
         };
-        let (row, names) = self.write_alone(restore).wait()?;
+        let (row, names) = self.write(restore).wait()?;
         self.remove_archives(&names);
         Ok(row)
     }
@@ -164,6 +164,12 @@ impl Writer<'_> {
         }
         entry.set("sessionId", transcript.session_id);
         entry.remember("restoredAt", now.into());
+        if let Some(label) = entry.text("label").map(str::to_owned)
+            && self.row_labelled(&label)?.is_some_and(|other| other.key != transcript.key)
+        {
+            entry.0.shift_remove("label");
+            entry.set("displayName", format!("{label} (restored)"));
+        }
         self.forget_ending(head)?;
         self.put_row(&transcript.key, head, &entry)
     }

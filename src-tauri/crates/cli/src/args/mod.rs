@@ -1,3 +1,4 @@
+mod access;
 mod doctor;
 mod outside;
 mod sessions;
@@ -6,6 +7,7 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 
+pub use self::access::*;
 pub use self::doctor::*;
 pub use self::outside::*;
 pub use self::sessions::*;
@@ -30,6 +32,11 @@ pub enum Command {
     Status,
     /// List chats, or read, search, continue, organise and delete them
     Sessions(Sessions),
+    /// Talk in the terminal
+    Chat {
+        #[arg(default_value = "main")]
+        key: String,
+    },
     /// List agents, or add, delete or restore one
     Agents {
         #[command(subcommand)]
@@ -70,6 +77,24 @@ pub enum Command {
         #[command(subcommand)]
         action: Option<ConfigAction>,
     },
+    /// List the devices that may connect, or approve or revoke one
+    Devices {
+        #[command(subcommand)]
+        action: Option<DevicesAction>,
+    },
+    /// Print a link that opens Creel in a browser, signed in
+    Dashboard,
+    /// Print the gateway's log
+    Logs(Logs),
+    /// Offer history search and fetch to other agents, read-only, over MCP on stdio
+    Mcp {
+        /// Only this agent's chats
+        #[arg(long, value_name = "ID")]
+        agent: Option<String>,
+    },
+    /// Print a completion script for a shell
+    #[command(visible_alias = "completion")]
+    Completions { shell: clap_complete::Shell },
     /// Run the gateway, or call one of its methods
     #[command(subcommand)]
     Gateway(Gateway),
@@ -77,7 +102,10 @@ pub enum Command {
 
 impl Command {
     pub fn is_long_lived(&self) -> bool {
-        matches!(self, Self::Gateway(Gateway::Run { .. }) | Self::Import(Import { follow: true, .. }))
+        matches!(
+            self,
+            Self::Gateway(Gateway::Run { .. }) | Self::Chat { .. } | Self::Import(Import { follow: true, .. })
+        )
     }
 }
 
@@ -164,11 +192,14 @@ fn variable_name(text: &str) -> Result<String, String> {
 
 #[derive(Subcommand)]
 pub enum Gateway {
-    /// Serve the state directory on loopback until stopped
+    /// Serve the state directory until stopped
     Run {
         /// [default: gateway.port, else 18790]
         #[arg(long)]
         port: Option<u16>,
+        /// With lan, other hosts can connect, over TLS [default: gateway.bind, else loopback]
+        #[arg(long, value_parser = ["loopback", "lan"])]
+        bind: Option<String>,
         /// [default: gateway.auth.token, else a new one, saved in gateway.json]
         #[arg(long, env = "CREEL_GATEWAY_TOKEN", hide_env_values = true, allow_hyphen_values = true)]
         token: Option<String>,

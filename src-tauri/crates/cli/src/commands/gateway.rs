@@ -5,9 +5,9 @@ use creel_gateway::{ApiError, Connection, Listen};
 use super::Result;
 use crate::output::print_json;
 
-pub async fn serve(state_dir: &Path, port: Option<u16>, token: Option<String>) -> Result {
+pub async fn serve(state_dir: &Path, listen: Listen) -> Result {
     creel_gateway::log_to_stderr();
-    let gateway = Connection::serve(state_dir, Listen { port, token }).await?;
+    let gateway = Connection::serve(state_dir, listen).await?;
     gateway.stay_until_stopped().await;
     gateway.close().await;
     Ok(())

@@ -40,7 +40,7 @@ fn parsed(message: &HistoryMessage) -> Result<Event> {
     Ok(Event(serde_json::from_str(message.0.get())?))
 }
 
-fn in_words(message: &HistoryMessage) -> Result<String> {
+pub fn in_words(message: &HistoryMessage) -> Result<String> {
     let message = parsed(message)?;
     let meta = &message.0["__openclaw"];
     let time = local_time(meta["recordTimestampMs"].as_i64().unwrap_or(0));

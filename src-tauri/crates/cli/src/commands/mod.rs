@@ -1,13 +1,17 @@
 mod agents;
+mod chat;
 mod cleanup;
 mod config;
 mod cron;
+mod devices;
 mod doctor;
 mod gateway;
 mod history;
 mod import;
 mod inbound;
+mod logs;
 mod marks;
+mod mcp;
 mod models;
 mod moves;
 mod removal;
@@ -19,7 +23,7 @@ mod turns;
 use std::path::Path;
 use std::time::Duration;
 
-use creel_gateway::{ApiError, Connection};
+use creel_gateway::{ApiError, Connection, Listen};
 
 use crate::args::*;
 use crate::output::Output;
@@ -27,8 +31,8 @@ use crate::output::Output;
 type Result<T = ()> = std::result::Result<T, ApiError>;
 
 pub async fn run(state_dir: &Path, command: Command, output: Output) -> Result {
-    if let Command::Gateway(Gateway::Run { port, token }) = command {
-        return gateway::serve(state_dir, port, token).await;
+    if let Command::Gateway(Gateway::Run { port, token, bind }) = command {
+        return gateway::serve(state_dir, Listen { port, token, bind }).await;
     }
     let door = match &command {
         _ if command.is_long_lived() => Connection::host(state_dir).await?,
@@ -42,6 +46,8 @@ pub async fn run(state_dir: &Path, command: Command, output: Output) -> Result {
             );
             asked.await.ok().and_then(|door| door.ok()).unwrap_or_else(|| Connection::local(state_dir))
         }
+        // These outlast any one gateway.
+        Command::Mcp { .. } | Command::Logs(_) => Connection::local(state_dir),
         _ => Connection::open(state_dir, writes(&command)).await?,
     };
     let result = dispatch(&door, command, output).await;
@@ -85,6 +91,7 @@ fn writes(command: &Command) -> bool {
         Command::Cron { action } => {
             !matches!(action, None | Some(CronAction::List | CronAction::Status | CronAction::Runs { .. }))
         }
+        Command::Devices { action } => !matches!(action, None | Some(DevicesAction::List)),
         Command::Inbound(_) | Command::Wake { .. } => true,
         Command::Gateway(Gateway::Call { method, .. }) => creel_gateway::writes(method),
         _ => false,
@@ -99,6 +106,11 @@ async fn dispatch(door: &Connection, command: Command, output: Output) -> Result
         Command::Inbound(message) => inbound::hand_over(door, message, output).await,
         Command::Wake { text, later, agent } => inbound::wake(door, text, later, agent, output).await,
         Command::Storage => cleanup::usage(door, output).await,
+        Command::Chat { key } => chat::run(door, key, output).await,
+        Command::Devices { action } => devices::run(door, action.unwrap_or(DevicesAction::List), output).await,
+        Command::Dashboard => devices::dashboard(door, output).await,
+        Command::Logs(args) => logs::show(door, args, output).await,
+        Command::Mcp { agent } => mcp::serve(door, agent).await,
         Command::Status => status::show(door, output).await,
         Command::Import(import) => import::run(door, import, output).await,
         Command::Export(export) => doctor::export(door, export, output).await,
@@ -106,7 +118,7 @@ async fn dispatch(door: &Connection, command: Command, output: Output) -> Result
         Command::Doctor(doctor) => doctor::run(door, doctor, output).await,
         Command::Models(action) => models::run(door, action, output).await,
         Command::Gateway(Gateway::Call { method, params }) => gateway::call(door, &method, &params).await,
-        Command::Gateway(Gateway::Run { .. }) => Ok(()),
+        Command::Gateway(Gateway::Run { .. }) | Command::Completions { .. } => Ok(()),
         Command::Sessions(sessions) => match sessions.action.unwrap_or(SessionsAction::List(sessions.list)) {
             SessionsAction::List(list) => sessions::list(door, list, output).await,
             SessionsAction::Search { words, limit, agent } => {

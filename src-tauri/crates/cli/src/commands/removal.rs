@@ -61,7 +61,7 @@ async fn delete(door: &Connection, keys: Vec<String>, dry_run: bool, output: Out
     let line = |done: &Deleted| {
         let children = Some(done.children.len())
             .filter(|&count| count > 0)
-            .map(|count| format!(", with {}", counted(count, "subagent")));
+            .map(|count| format!(", with {}", counted(count, "chat") + " under it"));
         format!("{} {}{}\n", if dry_run { "Would delete" } else { "Deleted" }, done.key, children.unwrap_or_default())
     };
     let words = results.iter().map(line).collect::<String>()

@@ -38,6 +38,7 @@ fn words(status: &Status) -> String {
             .iter()
             .map(|follow| ["Following".into(), follow.problem.clone().unwrap_or(follow.from.clone())]),
     );
+    lines.extend(status.gateway.tls_fingerprint.iter().map(|fingerprint| ["Certificate".into(), fingerprint.clone()]));
     lines.extend(status.problems.iter().map(|problem| ["Problem".into(), problem.clone()]));
     table(&lines)
 }

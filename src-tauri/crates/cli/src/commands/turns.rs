@@ -14,33 +14,39 @@ async fn stop(door: &Connection, key: &str, run_id: Option<String>) {
     _ = door.call::<methods::ChatAbort>(AbortParams { session_key: key.into(), run_id }).await;
 }
 
-pub async fn send(door: &Connection, key: String, message: String, output: Output) -> Result {
+/// One message, and its reply as it is written.
+pub async fn converse(door: &Connection, key: &str, message: String, output: Output) -> Result {
     let (mut events, run_id) = (door.events(), new_id());
     // Whoever names a chat means the one that they have seen.
     let session_id =
-        door.call::<methods::SessionsDescribe>(KeyParams { key: key.clone() }).await?.session.map(|row| row.session_id);
+        door.call::<methods::SessionsDescribe>(KeyParams { key: key.into() }).await?.session.map(|row| row.session_id);
     let params = SendParams {
-        session_key: key.clone(),
+        session_key: key.into(),
         message,
         idempotency_key: Some(run_id.clone()),
-        attachments: None,
+
         session_id,
+        ..Default::default()
     };
     door.call::<methods::ChatSend>(params).await?;
     let ended = loop {
         let event = tokio::select! {
             event = events.next() => event.ok_or_else(|| ApiError::unavailable("The gateway stopped. Your message is stored."))?,
             _ = tokio::signal::ctrl_c() => {
-                stop(door, &key, Some(run_id.clone())).await;
+                stop(door, key, Some(run_id.clone())).await;
                 continue;
             }
         };
         match &*event {
-            GatewayEvent::Chat(chat) if chat.run_id == run_id && chat.state != ChatState::Delta => break chat.clone(),
+            GatewayEvent::Chat(chat)
+                if chat.run_id == run_id && !matches!(chat.state, ChatState::Status | ChatState::Delta) =>
+            {
+                break chat.clone();
+            }
             GatewayEvent::Chat(chat) if chat.run_id == run_id && !output.json => {
                 print(chat.delta_text.as_deref().unwrap_or_default())
             }
-            GatewayEvent::SessionOperation(operation) if operation.session_key.ends_with(&key) => {
+            GatewayEvent::SessionOperation(operation) if operation.session_key.ends_with(key) => {
                 show_step(operation, output)
             }
             GatewayEvent::Agent(AgentEvent { run_id: run, data, .. }) if *run == run_id && !output.json => {
@@ -67,6 +73,12 @@ pub async fn send(door: &Connection, key: String, message: String, output: Outpu
             )));
         }
     }
+    Ok(())
+}
+
+pub async fn send(door: &Connection, key: String, message: String, output: Output) -> Result {
+    converse(door, &key, message, output).await?;
+    let mut events = door.events();
     // A reply that filled the chat is followed by a compaction.
     let mut settled = std::pin::pin!(door.settle());
     loop {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use creel_config::private;
 use creel_session::{Entry, SessionKey};
 use foldhash::{HashMap, HashSet};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::folder::{files_in, pack, packed_size, references, remove};
 use super::plan::{Chat, Inventory, Planner, Remains, Step, Subject};
@@ -18,7 +18,7 @@ use crate::source::read_index;
 
 struct LegacyStore {
     index: PathBuf,
-    /// Each key as it is written, and its entry, in the order of the inventory's chats.
+    /// In the order of the inventory's chats: each row's text in the index, and its entry.
     rows: Vec<(String, Entry)>,
     /// Each file that rows refer to, and those rows.
     files: Vec<(PathBuf, Vec<usize>)>,
@@ -46,9 +46,12 @@ impl Doctor<'_> {
 
 impl LegacyStore {
     fn open(index: PathBuf, upkeep: &Upkeep) -> Result<(Self, Inventory)> {
-        let (mut rows, mut issues, mut is_odd) = (Vec::new(), Vec::new(), false);
+        let (mut keys, mut rows, mut issues, mut is_odd) = (Vec::new(), Vec::new(), Vec::new(), false);
         read_index(&index, &mut issues, |key, json, _| match serde_json::from_str(json) {
-            Ok(entry) => rows.push((key.to_owned(), entry)),
+            Ok(entry) => {
+                keys.push(key.to_owned());
+                rows.push((format!("{}:{json}", Value::from(key)), entry));
+            }
             Err(_) => is_odd = true,
         });
         // Writing it again would lose what could not be read.
@@ -58,15 +61,15 @@ impl LegacyStore {
 
         let (agent, mut owners) = (agent_of(&index), HashMap::<String, Vec<usize>>::default());
         let mut inventory = Inventory::default();
-        for (at, (key, entry)) in rows.iter().enumerate() {
+        for (at, (text, entry)) in rows.iter().enumerate() {
             references(entry).for_each(|name| owners.entry(name).or_default().push(at));
             inventory.chats.push(Chat {
-                key: SessionKey::within(&agent, key),
+                key: SessionKey::within(&agent, &keys[at]),
                 session_id: entry.session_id().unwrap_or_default().into(),
                 // Without a time, nothing says that it is old.
                 changed_at: entry.updated_at().unwrap_or(i64::MAX),
                 is_held: entry.time("pinnedAt").is_some(),
-                bytes: 0,
+                bytes: text.len() as u64 + 1,
                 packed: 0,
             });
         }
@@ -85,6 +88,9 @@ impl LegacyStore {
             inventory.chats[newest].packed += if has_budget { packed_size(&file.path)? } else { 0 };
             files.push((file.path, own));
         }
+        // Each row's share of the index is counted with its chat.
+        inventory.other_bytes =
+            inventory.other_bytes.saturating_sub(rows.iter().map(|(text, _)| text.len() as u64 + 1).sum());
         Ok((Self { index, rows, files }, inventory))
     }
 
@@ -114,8 +120,8 @@ impl LegacyStore {
 
         if !removed.is_empty() {
             let kept = self.rows.iter().enumerate().filter(|(at, _)| !removed.contains(at));
-            let kept: Map<_, _> = kept.map(|(_, (key, entry))| (key.clone(), entry.0.clone().into())).collect();
-            private::write(&self.index, format!("{:#}\n", Value::from(kept)).as_bytes()).map_err(at(&self.index))?;
+            let kept: Vec<_> = kept.map(|(_, (text, _))| text.as_str()).collect();
+            private::write(&self.index, format!("{{{}}}", kept.join(",")).as_bytes()).map_err(at(&self.index))?;
         }
         unused.into_iter().try_for_each(|path| remove(path))
     }

@@ -194,9 +194,13 @@ fn describe(
                 listing.label.clone().or(listing.display_name.clone()).or(outline.title.clone())
             }
             Subject::Relic(at) => match &inventory.relics[at].remains {
-                Remains::Sessions { session_id, .. } => {
-                    reader.transcript_of_session(session_id)?.and_then(|found| found.outline.title)
-                }
+                Remains::Sessions { session_id, .. } => match reader.transcript_of_session(session_id)? {
+                    Some(found) => reader
+                        .listing_at_end(found.id)?
+                        .and_then(|named| named.label.or(named.display_name))
+                        .or(found.outline.title),
+                    None => None,
+                },
                 _ => None,
             },
         };

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use creel_config::{Retention, Settings};
-use creel_session::text::grouped;
+use creel_session::text::size;
 use creel_session::{Kind, SessionKey};
 use creel_store::TranscriptId;
 use foldhash::HashMap;
@@ -192,9 +192,9 @@ impl<'a> Planner<'a> {
 
         let count = |is_it: fn(&Step) -> bool| self.steps[first_step..].iter().filter(|step| is_it(step)).count();
         let stuck = format!(
-            "Main, group, thread, pinned and running chats keep the store at {} bytes, over its budget of {}. Delete or unpin some, or raise session.maintenance.maxDiskBytes.",
-            grouped(self.total),
-            grouped(max)
+            "Main, group, thread, pinned and running chats keep the store at {}, over its budget of {}. Delete or unpin some, or raise session.maintenance.maxDiskBytes.",
+            size(self.total),
+            size(max)
         );
         DiskBudget {
             total_bytes_before: before,

@@ -102,10 +102,14 @@ pub async fn delete(gateway: Arc<Gateway>, params: AgentParams) -> Result<AgentD
         store.read(|reader| Ok((reader.rows(RowFilter::default(), usize::MAX)?, reader.jobs::<Job>()?)))
     };
     let (rows, jobs) = store.as_ref().map(read).transpose()?.unwrap_or_default();
+    let folder = gateway.stores.state_dir().join("agents").join(agent.as_str());
     let result = AgentDeleted {
         ok: true,
         agent_id: agent.to_string(),
         dry_run,
+        failed: Vec::new(),
+        agent_dir: folder.join("agent").display().to_string(),
+        sessions_dir: folder.join("sessions").display().to_string(),
         workspace: info(&gateway, &agent).workspace,
         removed: rows.iter().map(|row| row.key.to_string()).collect(),
         removed_bindings: settings

@@ -39,6 +39,7 @@ async fn move_to(gateway: Arc<Gateway>, key: &str, id: String, takes_back: bool,
         }
         let previous_leaf_entry_id = store.read(|reader| reader.id_at(row.transcript, row.outline.leaf))?;
         if cut.leaf != row.outline.leaf {
+            gateway.row_changed("moving", &row);
             Running::new(gateway, store, ticket, row, Manner::default()).move_leaf(cut.leaf, summarize).await?;
         }
         Ok(Rewound { editor_text: cut.taken_back, previous_leaf_entry_id })

@@ -21,8 +21,17 @@ pub async fn send(gateway: Arc<Gateway>, params: SendParams) -> Result<RunStarte
         .session_id
         .map_or_else(|| Renewal::ByPolicy(settings.session.reset_policy(&key, None)), Renewal::OnScreen);
     let arrival = Arrival { renewal, is_from_person: true, fields: Vec::new() };
+    let manner = Manner {
+        thinking: super::cron::check_choices(&gateway, None, params.thinking.as_deref())?,
+        ..Manner::default()
+    };
+    let running = gateway
+        .lanes
+        .in_flight(&key)
+        .filter(|run| params.queue_mode.as_deref() == Some("interrupt") && run.run_id != run_id);
+    running.iter().for_each(|run| _ = gateway.lanes.abort(&key, Some(&run.run_id)));
     let (status, _) =
-        gateway.submit(&key, &run_id, Submission { said, arrival, ..Default::default() })?.stored().await?;
+        gateway.submit(&key, &run_id, Submission { said, arrival, manner, lineage: None })?.stored().await?;
     Ok(RunStarted { run_id, status })
 }
 
@@ -39,7 +48,7 @@ pub async fn retry(gateway: Arc<Gateway>, params: SessionKeyParams) -> Result<Ru
         return Err(ApiError::invalid("The last message has its reply, so there is nothing to retry. Send a new one."));
     }
     let run_id = ticket.run.id.clone();
-    gateway.row_changed("retry", &row);
+    gateway.run_started(&ticket, "retry", &row);
     gateway.tasks.spawn(Running::new(gateway.clone(), store, ticket, row, Manner::default()).answer());
     Ok(RunStarted { run_id, status: RunStatus::Started })
 }

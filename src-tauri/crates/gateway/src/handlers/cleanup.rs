@@ -15,5 +15,5 @@ pub async fn run(gateway: Arc<Gateway>, params: CleanupParams) -> Result<Cleanup
     for agent in agents {
         stores.push(gateway.clean(agent, params.clone(), Occasion::Asked).await?);
     }
-    Ok(Cleanup { stores })
+    Ok(Cleanup { only: stores.first().filter(|_| params.all_agents != Some(true)).cloned(), stores })
 }

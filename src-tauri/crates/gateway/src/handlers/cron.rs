@@ -90,9 +90,16 @@ pub async fn add(gateway: Arc<Gateway>, mut fields: JobFields) -> Result<Job> {
         delivery: Delivery::default(),
         state: JobState::default(),
     };
-    let job = changed(&gateway, blank, JobFields { enabled: fields.enabled.or(Some(true)), ..fields })?;
-    let job =
-        gateway.store_for_writing(&agent)?.write(move |writer| writer.put_job(&job.id, &job).map(|()| job)).await?;
+    let mut job = changed(&gateway, blank, JobFields { enabled: fields.enabled.or(Some(true)), ..fields })?;
+    let added = gateway.store_for_writing(&agent)?.write(move |writer| {
+        // One that was removed and is added again still has its history.
+        if let Some(last) = writer.job_runs::<JobRun>(&job.id, 0, 1)?.0.pop() {
+            (job.state.last_run_at_ms, job.state.last_status, job.state.last_error) =
+                (Some(last.run_at_ms), Some(last.status), last.error);
+        }
+        writer.put_job(&job.id, &job).map(|()| job)
+    });
+    let job = added.await?;
     gateway.job_changed(&job.id, "added");
     Ok(gateway.job_now(job))
 }

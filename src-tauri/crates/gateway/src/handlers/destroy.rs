@@ -8,7 +8,7 @@ use creel_doctor::Doctor;
 use creel_session::{AgentId, SessionKey};
 use creel_store::{Store, StoreError, TranscriptId};
 
-use super::removal::{removed_subagents, stop_and_claim, subagents_of};
+use super::removal::{dependants_of, removed_dependants, stop_and_claim};
 use crate::error::{ApiError, Result};
 use crate::gateway::Gateway;
 use crate::protocol::*;
@@ -18,7 +18,7 @@ type Target = (SessionKey, Option<String>);
 
 pub async fn destroy(gateway: Arc<Gateway>, params: DestroyParams) -> Result<Destroyed> {
     let dry_run = params.dry_run == Some(true);
-    let by_agent = gateway.blocking(move |gateway| with_subagents(gateway, params.targets)).await?;
+    let by_agent = gateway.blocking(move |gateway| with_dependants(gateway, params.targets)).await?;
     let targets = || by_agent.values().flatten();
     let keys = |whole: bool| {
         targets()
@@ -46,17 +46,17 @@ pub async fn destroy(gateway: Arc<Gateway>, params: DestroyParams) -> Result<Des
 }
 
 /// Checks every target before anything goes.
-fn with_subagents(gateway: &Gateway, named: Vec<DestroyTarget>) -> Result<BTreeMap<AgentId, BTreeSet<Target>>> {
+fn with_dependants(gateway: &Gateway, named: Vec<DestroyTarget>) -> Result<BTreeMap<AgentId, BTreeSet<Target>>> {
     let mut by_agent = BTreeMap::<_, BTreeSet<_>>::new();
     for DestroyTarget { key, session_id } in named {
         let target = (gateway.key(&key)?, session_id);
         let store = gateway.stores.get(target.0.agent())?.ok_or_else(|| unknown(&target))?;
         let ids = transcripts_of(&store, &target)?;
-        let removed = removed_subagents(&store, &target.0)?;
+        let removed = removed_dependants(&store, &target.0)?;
         let targets = by_agent.entry(store.agent().clone()).or_default();
         if target.1.is_none() {
             let children =
-                subagents_of(&store, &target.0)?.into_iter().chain(removed.into_iter().map(|child| child.key));
+                dependants_of(&store, &target.0)?.into_iter().chain(removed.into_iter().map(|child| child.key));
             targets.extend(children.map(|key| (key, None)));
         } else {
             let past = store.read(|reader| reader.past(Some(&target.0)))?;

@@ -38,6 +38,11 @@ fn values(defaults: &AgentDefaults) -> Value {
 fn all_values(settings: &Settings) -> Value {
     let Settings { agents, session, commands, hooks, cron, .. } = settings;
     let mut all = json!({"agents": {"defaults": values(&agents.defaults)}, "session": session, "commands": commands, "hooks": hooks, "cron": cron});
+    all["gateway"] = json!({
+        "bind": settings.gateway.bind.as_deref().filter(|bind| *bind == "lan").unwrap_or("loopback"),
+        "http": {"endpoints": {"chatCompletions": settings.gateway.http.endpoints.chat_completions}},
+        "controlUi": {"allowedOrigins": settings.gateway.control_ui.allowed_origins},
+    });
     let reset = &mut all["session"]["reset"];
     let usual_mode = if reset.is_null()
         && session.reset_policy(&SessionKey::within(&AgentId::default(), "main"), None).daily_at_hour.is_none()

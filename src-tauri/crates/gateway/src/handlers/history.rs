@@ -3,11 +3,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use creel_agent::Inbox;
-use creel_session::{Event, EventKind};
+use creel_session::{Event, EventKind, Kind};
 use creel_store::{Cursor, HistoryRow, Page};
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Value, json};
 
+use super::lookup::key_of_session;
 use crate::error::{ApiError, Result};
 use crate::gateway::Gateway;
 use crate::protocol::*;
@@ -23,11 +24,15 @@ pub async fn history(gateway: Arc<Gateway>, params: HistoryParams) -> Result<His
 
 fn read(gateway: &Gateway, params: &HistoryParams) -> Result<History> {
     let mut key = gateway.key(&params.session_key)?;
-    // A job's latest run is still the job's own session.
-    if let Some((job, run)) = key.cron_run()
-        && gateway.row(&job)?.is_some_and(|row| row.session_id == run)
-    {
-        key = job;
+    // A job's run has the job's key until the next one starts, and then its own.
+    match (key.cron_run(), &params.session_id) {
+        (Some((job, run)), _) if gateway.row(&job)?.is_some_and(|row| row.session_id == run) => key = job,
+        (None, Some(id)) if key.kind() == Kind::Cron => {
+            key = key_of_session(gateway, Some(key.agent().as_str()), id)?
+                .filter(|run| *run == key.of_run(id))
+                .unwrap_or(key);
+        }
+        _ => {}
     }
     let mut history = History { session_key: key.to_string(), ..Default::default() };
     let Some(store) = gateway.stores.get(key.agent())? else { return Ok(history) };
@@ -68,7 +73,7 @@ fn read(gateway: &Gateway, params: &HistoryParams) -> Result<History> {
         unanswered,
         in_flight_run: in_flight.filter(|_| transcript.current),
         queued: queued.collect(),
-        messages: rows.iter().map(|row| Ok(HistoryMessage(display(row)?))).collect::<Result<_>>()?,
+        messages: rows.iter().map(|row| Ok(HistoryMessage(display(row)?.1))).collect::<Result<_>>()?,
         ..history
     })
 }
@@ -87,7 +92,8 @@ fn meta(id: String, row: &HistoryRow) -> MessageMeta {
     }
 }
 
-fn display(row: &HistoryRow) -> serde_json::Result<Box<RawValue>> {
+/// With its id.
+pub(crate) fn display(row: &HistoryRow) -> serde_json::Result<(String, Box<RawValue>)> {
     if matches!(row.kind, EventKind::User | EventKind::Assistant | EventKind::ToolResult) {
         return display_message(row);
     }
@@ -109,11 +115,11 @@ fn display(row: &HistoryRow) -> serde_json::Result<Box<RawValue>> {
     }
     message["role"] = event.role().into();
     message[META_FIELD] = json!(meta);
-    to_raw_value(&message)
+    Ok((meta.id, to_raw_value(&message)?))
 }
 
 /// The usual case, and nearly all of a page's bytes: its fields are copied without being parsed.
-fn display_message(row: &HistoryRow) -> serde_json::Result<Box<RawValue>> {
+fn display_message(row: &HistoryRow) -> serde_json::Result<(String, Box<RawValue>)> {
     type Fields<'a> = BTreeMap<Cow<'a, str>, &'a RawValue>;
     let event: Fields = serde_json::from_str(&row.json)?;
     let id = event.get("id").and_then(|id| serde_json::from_str::<String>(id.get()).ok());
@@ -125,5 +131,5 @@ fn display_message(row: &HistoryRow) -> serde_json::Result<Box<RawValue>> {
     merged.extend(serde_json::from_value::<Map<_, _>>(json!(meta))?);
     let merged = to_raw_value(&merged)?;
     message.insert(META_FIELD.into(), &merged);
-    to_raw_value(&message)
+    Ok((meta.id, to_raw_value(&message)?))
 }

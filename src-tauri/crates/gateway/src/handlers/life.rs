@@ -12,7 +12,7 @@ use crate::forks::{Copies, Lineage};
 use crate::gateway::Gateway;
 use crate::protocol::*;
 
-fn created(store: &Store, row: &Row) -> Result<Created> {
+pub(super) fn created(store: &Store, row: &Row) -> Result<Created> {
     let entry = store.read(|reader| reader.entry(&row.key))?.unwrap_or_default();
     Ok(Created { ok: true, key: row.key.to_string(), session_id: row.session_id.clone(), entry: entry.0.into() })
 }
@@ -35,6 +35,14 @@ pub async fn create(gateway: Arc<Gateway>, params: CreateParams) -> Result<Creat
     let row = apply_patch(&gateway, &store, &key, fields).await?;
     gateway.row_changed("create", &row);
     gateway.wrote(key.agent());
+    if let Some(message) = params.message.filter(|message| !message.trim().is_empty()) {
+        let session_id = Some(row.session_id.clone());
+        super::chat::send(
+            gateway,
+            SendParams { session_key: key.to_string(), message, session_id, ..Default::default() },
+        )
+        .await?;
+    }
     created(&store, &row)
 }
 
@@ -55,7 +63,7 @@ async fn start_child(gateway: &Arc<Gateway>, key: &SessionKey, parent: SessionKe
 }
 
 /// Runs `change` while no turn can, and tells clients.
-async fn move_on(
+pub(super) async fn move_on(
     gateway: Arc<Gateway>,
     key: &str,
     reason: &'static str,

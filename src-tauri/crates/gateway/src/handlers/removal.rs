@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use creel_doctor::Doctor;
 use creel_session::{Kind, SessionKey};
-use creel_store::{Listing, Past, Removed, Row, Store};
+use creel_store::{Past, Removed, Row, Store};
 
 use crate::error::{ApiError, Result};
 use crate::gateway::Gateway;
@@ -12,12 +12,15 @@ use crate::lanes::Ticket;
 use crate::protocol::*;
 use crate::rows::RowViews;
 
-/// The reason of a subagent that went with its parent, and comes back with it.
+/// The reason of a dependant that went with its parent, and comes back with it.
 const WITH_PARENT: &str = "deleted";
 
-pub(super) fn subagents_of(store: &Store, key: &SessionKey) -> Result<Vec<SessionKey>> {
+/// Its subagents, or a job's single runs.
+pub(super) fn dependants_of(store: &Store, key: &SessionKey) -> Result<Vec<SessionKey>> {
     let children = store.read(|reader| reader.children(key))?.into_iter().map(|row| row.key);
-    Ok(children.filter(|child| child.kind() == Kind::Subagent && child != key).collect())
+    Ok(children
+        .filter(|child| (child.kind() == Kind::Subagent || child.cron_run().is_some()) && child != key)
+        .collect())
 }
 
 /// Stops their runs, and keeps new ones waiting for as long as the result is kept.
@@ -71,7 +74,7 @@ pub async fn delete(gateway: Arc<Gateway>, params: DeleteParams) -> Result<Delet
         children: Vec::new(),
     };
     let Some((row, store)) = gateway.row(&key)?.zip(gateway.stores.get(key.agent())?) else { return Ok(result) };
-    let children = subagents_of(&store, &key)?;
+    let children = dependants_of(&store, &key)?;
     (result.session_id, result.children) = (Some(row.session_id), children.iter().map(ToString::to_string).collect());
     if params.dry_run != Some(true) {
         let removed =
@@ -107,8 +110,7 @@ pub async fn removed(gateway: Arc<Gateway>, params: RemovedParams) -> Result<Rem
                 total_count += heads.len();
                 heads.truncate(offset.saturating_add(limit));
                 for head in heads {
-                    let (outline, listing) =
-                        (reader.transcript(head.id)?.outline, reader.entry_at_end(head.id)?.as_ref().map(Listing::of));
+                    let (outline, listing) = (reader.transcript(head.id)?.outline, reader.listing_at_end(head.id)?);
                     removed.push(RemovedChat {
                         key: head.key.to_string(),
                         agent_id: store.agent().to_string(),
@@ -140,7 +142,7 @@ pub async fn restore(gateway: Arc<Gateway>, params: UndeleteParams) -> Result<Un
         let is_wanted = |head: &&Past| params.session_id.as_ref().is_none_or(|id| named(id) == Some(head.id));
         let Some(head) = heads(&past).into_iter().find(is_wanted) else { return Ok(None) };
         let row = store.restore(head.id, doctor.clock.now())?;
-        Ok(Some((restore_subagents(&store, head, doctor.clock.now())?, row, head.session_id.clone())))
+        Ok(Some((restore_dependants(&store, head, doctor.clock.now())?, row, head.session_id.clone())))
     };
     let (children, row, session_id) = gateway.run_job(restore, false).await?.ok_or_else(nothing)?;
     let agent = key.agent().clone();
@@ -149,21 +151,23 @@ pub async fn restore(gateway: Arc<Gateway>, params: UndeleteParams) -> Result<Un
     Ok(Undeleted { ok: true, key: key.to_string(), as_earlier_session: row.session_id != session_id, session_id })
 }
 
-/// The removed subagents of `key`, last removed first.
-pub(super) fn removed_subagents(store: &Store, key: &SessionKey) -> Result<Vec<Past>, creel_store::StoreError> {
+/// The removed dependants of `key`, last removed first.
+pub(super) fn removed_dependants(store: &Store, key: &SessionKey) -> Result<Vec<Past>, creel_store::StoreError> {
     store.read(|reader| {
         let mut found = Vec::new();
-        for head in heads(&reader.past(None)?).into_iter().filter(|head| head.key.kind() == Kind::Subagent) {
-            let entry = reader.entry_at_end(head.id)?.unwrap_or_default();
-            found.extend((entry.text("spawnedBy") == Some(key.as_str())).then(|| head.clone()));
+        for head in heads(&reader.past(None)?) {
+            let spawner =
+                (head.key.kind() == Kind::Subagent).then(|| reader.entry_at_end(head.id)).transpose()?.flatten();
+            let is_own = spawner.is_some_and(|entry| entry.text("spawnedBy") == Some(key.as_str()));
+            found.extend((is_own || head.key.cron_run().is_some_and(|(job, _)| job == *key)).then(|| head.clone()));
         }
         Ok(found)
     })
 }
 
-fn restore_subagents(store: &Store, parent: &Past, now: i64) -> Result<Vec<Row>, creel_store::StoreError> {
+fn restore_dependants(store: &Store, parent: &Past, now: i64) -> Result<Vec<Row>, creel_store::StoreError> {
     let together = |child: &Past| child.ended_at == parent.ended_at && child.reason.as_deref() == Some(WITH_PARENT);
-    removed_subagents(store, &parent.key)?
+    removed_dependants(store, &parent.key)?
         .into_iter()
         .filter(together)
         .map(|child| store.restore(child.id, now))

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use creel_store::SearchRequest;
+use creel_store::{Hit, SearchRequest, Whereabouts};
 
 use crate::error::{ApiError, Result};
 use crate::gateway::Gateway;
@@ -27,8 +27,18 @@ fn find(gateway: &Gateway, params: &SearchParams) -> Result<SearchResults> {
     let hits = SearchRequest { text: &params.query, keys: keys.as_deref(), limit: limit + 1 }.run(&stores)?;
 
     let (views, has_more) = (RowViews::new(gateway), hits.len() > limit);
+    // A removed chat is known by the name that it had.
+    let listing = |hit: &Hit| match (&hit.row, hit.whereabouts) {
+        (Some(row), whereabouts) if whereabouts != Whereabouts::Deleted => Some(row.listing.clone()),
+        _ => gateway
+            .stores
+            .get(hit.transcript.key.agent())
+            .ok()??
+            .read(|reader| reader.listing_at_end(hit.transcript.id))
+            .ok()?,
+    };
     let results = hits.into_iter().take(limit).zip(1u32..).map(|(hit, rank)| SearchHit {
-        title: views.title(&hit.transcript.key, hit.row.as_ref().map(|row| &row.listing), &hit.transcript.outline),
+        title: views.title(&hit.transcript.key, listing(&hit).as_ref(), &hit.transcript.outline),
         session_key: hit.transcript.key.to_string(),
         session_id: hit.transcript.session_id,
         message_id: hit.message_id,

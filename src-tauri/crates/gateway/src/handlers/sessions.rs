@@ -11,7 +11,7 @@ use crate::rows::RowViews;
 
 /// The socket notes which connections asked; the other doors get every event anyway.
 pub async fn subscribe(_: Arc<Gateway>, _: Empty) -> Result<Subscribed> {
-    Ok(Subscribed { subscribed: true })
+    Ok(Subscribed { subscribed: true, key: None })
 }
 
 pub async fn describe(gateway: Arc<Gateway>, params: KeyParams) -> Result<Described> {
@@ -56,5 +56,11 @@ pub async fn patch(gateway: Arc<Gateway>, params: PatchParams) -> Result<Patched
     let row = apply_patch(&gateway, &store, &key, fields).await?;
     gateway.row_changed("patch", &row);
     let entry = store.read(|reader| reader.entry(&key))?.unwrap_or_default().0.into();
-    Ok(Patched { ok: true, key: key.to_string(), entry, session: RowViews::new(&gateway).view(row) })
+    let session = RowViews::new(&gateway).view(row);
+    let resolved = SessionDefaults {
+        model_provider: session.model_provider.clone(),
+        model: session.model.clone(),
+        context_tokens: session.context_tokens,
+    };
+    Ok(Patched { ok: true, key: key.to_string(), entry, session, resolved })
 }

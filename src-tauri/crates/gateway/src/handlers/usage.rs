@@ -55,7 +55,8 @@ fn agent_usage(gateway: &Gateway, store: &Store, limit: usize) -> Result<AgentUs
     let chat_bytes = rows.iter().map(size).sum::<u64>().min(stored);
     let original_bytes = bytes_under(&folder.with_file_name(ARCHIVE_DIR));
     // Pages that are still only in the log are counted where they belong.
-    let database = (files.db_bytes + files.wal_bytes).max(stored);
+    let database =
+        (files.db_bytes + files.wal_bytes + bytes_under(&store.path().with_extension("sqlite-shm"))).max(stored);
     let index_bytes = store.used_bytes()?.clamp(stored, database) - stored;
     let known = database + archived + original_bytes;
     let total_bytes = bytes_under(folder.parent().unwrap_or(&folder)).max(known);

@@ -55,6 +55,10 @@ pub struct AgentDeleted {
     pub workspace: String,
     /// The keys of its chats.
     pub removed: Vec<String>,
+    /// Always empty: what cannot be removed is an error.
+    pub failed: Vec<String>,
+    pub agent_dir: String,
+    pub sessions_dir: String,
     pub removed_bindings: usize,
     pub jobs: usize,
 }

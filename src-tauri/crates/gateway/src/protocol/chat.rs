@@ -100,6 +100,10 @@ pub struct SendParams {
     pub attachments: Option<Vec<Attachment>>,
     /// The session that the sender has on screen. The message continues it, whatever the reset policy.
     pub session_id: Option<String>,
+    /// For this message alone.
+    pub thinking: Option<String>,
+    /// `interrupt` stops what is running. With any other, the message waits for it.
+    pub queue_mode: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]

@@ -3,11 +3,16 @@ use serde_json::Value;
 use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
-use super::{Approval, CronEvent, Empty, ImportProgress, ResolveParams, SessionRow};
+use super::{
+    Approval, CronEvent, Empty, HistoryMessage, ImportProgress, PairingRequest, PairingResolved, ResolveParams,
+    SessionRow,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum ChatState {
+    /// The run has its turn, and has not said anything yet.
+    Status,
     Delta,
     Final,
     Aborted,
@@ -24,6 +29,8 @@ pub struct ChatEvent {
     pub agent_id: String,
     pub seq: u32,
     pub state: ChatState,
+    /// On a status.
+    pub phase: Option<String>,
     /// On a delta: which reply of the run it belongs to. Each round of tool calls starts another.
     pub step: Option<u32>,
     pub delta_text: Option<String>,
@@ -44,6 +51,18 @@ pub struct SessionsChanged {
     pub ts: i64,
     pub session_key: Option<String>,
     pub session: Option<Box<SessionRow>>,
+}
+
+/// A message has joined a history.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct SessionMessage {
+    pub session_key: String,
+    pub session_id: String,
+    pub agent_id: String,
+    pub message: HistoryMessage,
+    pub message_id: String,
+    pub message_seq: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -121,10 +140,16 @@ pub enum GatewayEvent {
     SettingsChanged(Empty),
     #[serde(rename = "cron")]
     Cron(CronEvent),
+    #[serde(rename = "session.message")]
+    SessionMessage(SessionMessage),
+    #[serde(rename = "device.pair.requested")]
+    PairingRequested(PairingRequest),
+    #[serde(rename = "device.pair.resolved")]
+    PairingResolved(PairingResolved),
 }
 
 impl GatewayEvent {
-    pub(crate) const NAMES: [&str; 9] = [
+    pub(crate) const NAMES: [&str; 12] = [
         "chat",
         "agent",
         "exec.approval.requested",
@@ -134,6 +159,9 @@ impl GatewayEvent {
         "import.progress",
         "settings.changed",
         "cron",
+        "session.message",
+        "device.pair.requested",
+        "device.pair.resolved",
     ];
 
     pub(crate) fn list_again(reason: &str, ts: i64) -> Self {

@@ -1,6 +1,7 @@
 //! Parameters, results and events, under OpenClaw's names where it has them. Unknown parameters
 //! are ignored.
 
+mod access;
 mod agents;
 mod chat;
 mod doctor;
@@ -8,6 +9,7 @@ mod events;
 mod life;
 mod routing;
 mod schedules;
+mod scripts;
 mod sessions;
 mod setup;
 mod status;
@@ -25,6 +27,7 @@ pub use creel_store::Whereabouts;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+pub use self::access::*;
 pub use self::agents::*;
 pub use self::chat::*;
 pub use self::doctor::*;
@@ -32,6 +35,7 @@ pub use self::events::*;
 pub use self::life::*;
 pub use self::routing::*;
 pub use self::schedules::*;
+pub use self::scripts::*;
 pub use self::sessions::*;
 pub use self::setup::*;
 pub use self::status::*;

@@ -148,10 +148,13 @@ pub struct SessionList {
     pub next_offset: Option<usize>,
 }
 
+#[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
 pub struct Subscribed {
     pub subscribed: bool,
+    pub key: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
@@ -178,6 +181,8 @@ pub struct CreateParams {
     pub parent_session_key: Option<String>,
     /// Starts with the parent's active branch, unless its context is above 100,000 tokens.
     pub fork: Option<bool>,
+    /// Sent as its first message.
+    pub message: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
@@ -300,4 +305,5 @@ pub struct Patched {
     pub key: String,
     pub entry: Value,
     pub session: SessionRow,
+    pub resolved: SessionDefaults,
 }

@@ -10,6 +10,7 @@ pub struct Health {
     pub ts: i64,
     pub default_agent_id: String,
     pub agents: Vec<AgentInfo>,
+    pub sessions: AgentSessions,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
@@ -19,6 +20,8 @@ pub struct GatewayInfo {
     pub url: Option<String>,
     /// False when the command answered by itself, with no gateway running.
     pub reachable: bool,
+    /// SHA-256, in hex.
+    pub tls_fingerprint: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
@@ -26,7 +29,8 @@ pub struct GatewayInfo {
 pub struct SessionsStatus {
     pub count: usize,
     pub defaults: SessionDefaults,
-    pub recent: Vec<SessionRow>,
+    pub by_agent: Vec<AgentSessions>,
+    pub recent: Vec<RecentSession>,
     /// Among the chats that are not archived.
     pub fullest: Option<SessionRow>,
 }
@@ -42,4 +46,21 @@ pub struct Status {
     pub active_runs: usize,
     pub following: Option<Following>,
     pub problems: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct AgentSessions {
+    pub agent_id: String,
+    pub path: String,
+    pub count: usize,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct RecentSession {
+    pub percent_used: u64,
+    pub remaining_tokens: u64,
+    #[serde(flatten)]
+    pub row: SessionRow,
 }

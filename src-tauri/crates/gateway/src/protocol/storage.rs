@@ -26,7 +26,7 @@ pub struct Deleted {
     pub archived: Vec<String>,
     /// `sessions.restore` undoes the delete, given this.
     pub session_id: Option<String>,
-    /// The keys of the subagents that go with it.
+    /// The keys of the subagents, or of a job's single runs, that go with it.
     pub children: Vec<String>,
 }
 
@@ -134,6 +134,10 @@ pub struct CleanupParams {
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Cleanup {
+    /// For one agent, its result's fields are also at the top.
+    #[serde(flatten, skip_deserializing)]
+    #[ts(skip)]
+    pub only: Option<StoreCleanup>,
     pub stores: Vec<StoreCleanup>,
 }
 

@@ -1,19 +1,21 @@
 //! The ways in over plain HTTP: routed messages and webhooks.
 
-use axum::body::to_bytes;
+use axum::body::{Body, to_bytes};
 use axum::extract::{Request, State};
 use axum::http::StatusCode;
 use axum::http::header::AUTHORIZATION;
+use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 use axum::routing::post;
 use axum::{Json, Router};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
-use subtle::ConstantTimeEq;
 
-use super::MAX_FRAME_BYTES;
+use super::admission::is_token;
+use super::listener::Caller;
 use super::server::Server;
+use super::{MAX_FRAME_BYTES, WRONG_TOKEN_DELAY};
 use crate::error::{ApiError, ErrorCode};
 use crate::handlers::{hooks, inbound};
 
@@ -40,29 +42,33 @@ pub(super) fn routes() -> Router<Server> {
     Router::new().route("/inbound", post(routed)).route("/hooks/wake", post(wake)).route("/hooks/agent", post(agent))
 }
 
-pub(super) fn check_token(request: &Request, expected: &str, whose: &str) -> Result<(), Refusal> {
-    let header = |name: &str| request.headers().get(name)?.to_str().ok();
+async fn check_token(head: &Parts, expected: &str, whose: &str) -> Result<(), Refusal> {
+    let header = |name: &str| head.headers.get(name)?.to_str().ok();
     let bearer = header(AUTHORIZATION.as_str())
         .and_then(|value| value.split_once(' '))
         .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-    let given = bearer.map(|(_, token)| token).or(header("x-openclaw-token")).unwrap_or_default().trim();
-    let refusal = || {
-        Refusal(
-            StatusCode::UNAUTHORIZED,
-            ApiError::invalid(format!("The token is missing or wrong. Send {whose} as `Authorization: Bearer`.")),
-        )
-    };
-    (!expected.is_empty() && bool::from(given.as_bytes().ct_eq(expected.as_bytes()))).then_some(()).ok_or_else(refusal)
+    if is_token(bearer.map(|(_, token)| token).or(header("x-openclaw-token")).unwrap_or_default().trim(), expected) {
+        return Ok(());
+    }
+    if head.extensions.get::<Caller>().is_some_and(|caller| !caller.is_local) {
+        tokio::time::sleep(WRONG_TOKEN_DELAY).await;
+    }
+    let refusal = ApiError::invalid(format!("The token is missing or wrong. Send {whose} as `Authorization: Bearer`."));
+    Err(Refusal(StatusCode::UNAUTHORIZED, refusal))
 }
 
-pub(super) async fn body<T: DeserializeOwned>(request: Request, limit: usize) -> Result<T, Refusal> {
+pub(super) async fn check_operator(server: &Server, head: &Parts) -> Result<(), Refusal> {
+    check_token(head, &server.token, "the gateway's token").await
+}
+
+pub(super) async fn body<T: DeserializeOwned>(content: Body, limit: usize) -> Result<T, Refusal> {
     let too_large = |_| {
         Refusal(
             StatusCode::PAYLOAD_TOO_LARGE,
             ApiError::invalid(format!("The body may be at most {} KB.", limit >> 10)),
         )
     };
-    let bytes = to_bytes(request.into_body(), limit).await.map_err(too_large)?;
+    let bytes = to_bytes(content, limit).await.map_err(too_large)?;
     // PowerShell starts its files with a byte order mark.
     let mut json = serde_json::Deserializer::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes));
     serde_path_to_error::deserialize(&mut json)
@@ -76,8 +82,9 @@ fn done(result: impl Serialize) -> Answered {
 }
 
 async fn routed(State(server): State<Server>, request: Request) -> Answered {
-    check_token(&request, &server.token, "the gateway's token")?;
-    done(inbound::receive(server.gateway, body(request, MAX_FRAME_BYTES).await?).await?)
+    let (head, content) = request.into_parts();
+    check_operator(&server, &head).await?;
+    done(inbound::receive(server.gateway, body(content, MAX_FRAME_BYTES).await?).await?)
 }
 
 async fn hook_body<T: DeserializeOwned>(server: &Server, request: Request) -> Result<T, Refusal> {
@@ -88,8 +95,9 @@ async fn hook_body<T: DeserializeOwned>(server: &Server, request: Request) -> Re
         server.gateway.reveal(settings.hooks.token.as_ref().filter(|_| settings.hooks.enabled).ok_or_else(off)?).await;
     // Whoever is not let in learns nothing of the settings.
     let token = token.map_err(|error| tracing::warn!("hooks.token cannot be read: {error}")).unwrap_or_default();
-    check_token(&request, &token, "hooks.token")?;
-    body(request, MAX_HOOK_BYTES).await
+    let (head, content) = request.into_parts();
+    check_token(&head, &token, "hooks.token").await?;
+    body(content, MAX_HOOK_BYTES).await
 }
 
 async fn wake(State(server): State<Server>, request: Request) -> Answered {

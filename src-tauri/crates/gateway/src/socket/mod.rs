@@ -1,14 +1,26 @@
-//! OpenClaw's WebSocket protocol, version 4: JSON text frames, after a challenge and a `connect`.
+//! The gateway's one port: OpenClaw's WebSocket protocol, version 4, and what it serves over HTTP.
 
+mod admission;
 mod client;
 pub(crate) mod device;
+mod echoes;
+mod feed;
 mod frames;
 mod http;
+mod listener;
+mod openai;
+mod pages;
 mod peer;
+pub(crate) mod scopes;
 mod server;
+pub(crate) mod tls;
 
 pub(crate) use client::Client;
-pub(crate) use server::{bind, serve};
+pub(crate) use listener::Listener;
+pub use pages::serve_pages;
+pub(crate) use server::serve;
 
 pub(crate) const PROTOCOL: u32 = 4;
 const MAX_FRAME_BYTES: usize = 25 << 20;
+/// For callers from other hosts, so that guessing is slow.
+const WRONG_TOKEN_DELAY: std::time::Duration = std::time::Duration::from_secs(1);

@@ -1,70 +1,93 @@
-//! Listens on loopback, and turns away pages and names that are not its own.
+//! The routes of the one port, behind a guard that turns away pages and names that are not its own.
 
-use std::io::ErrorKind;
-use std::net::Ipv4Addr;
 use std::sync::Arc;
 
-use axum::extract::{Request, State, WebSocketUpgrade};
+use axum::extract::ws::rejection::WebSocketUpgradeRejection;
+use axum::extract::{ConnectInfo, Request, State, WebSocketUpgrade};
 use axum::http::header::{HOST, ORIGIN};
 use axum::http::uri::Authority;
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
-use axum::serve::ListenerExt;
-use axum::{Json, Router};
-use tokio::net::TcpListener;
+use axum::{Extension, Json, Router};
+use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
-use super::MAX_FRAME_BYTES;
+use super::listener::{Caller, Listener};
 use super::peer::Peer;
-use crate::error::{ApiError, Result};
+use super::{MAX_FRAME_BYTES, feed, http, openai, pages};
 use crate::gateway::Gateway;
 
 const APP_ORIGINS: [&str; 3] = ["tauri://localhost", "http://tauri.localhost", "https://tauri.localhost"];
+const LOOPBACK_NAMES: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
+const PROXY_HEADERS: [&str; 4] = ["forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip"];
+/// Each may make the gateway hold a whole frame before it has shown a token.
+const MAX_STRANGERS: usize = 16;
 
 #[derive(Clone)]
 pub(super) struct Server {
     pub gateway: Arc<Gateway>,
     pub token: Arc<str>,
     pub stopped: CancellationToken,
+    pub started_at: i64,
+    pub strangers: Arc<Semaphore>,
 }
 
-/// Port 0 takes any that is free.
-pub(crate) async fn bind(port: u16) -> Result<TcpListener> {
-    TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(|error| {
-        let cause =
-            if error.kind() == ErrorKind::AddrInUse { "another program is using it".into() } else { error.to_string() };
-        ApiError::unavailable(format!("The gateway cannot listen on port {port}: {cause}. Choose another with --port."))
-    })
-}
-
-pub(crate) async fn serve(listener: TcpListener, gateway: Arc<Gateway>, token: String, stopped: CancellationToken) {
+pub(crate) async fn serve(listener: Listener, gateway: Arc<Gateway>, token: String, stopped: CancellationToken) {
     let alive = get(async || Json(serde_json::json!({"ok": true})));
-    let routes = Router::new().route("/", get(upgrade)).route("/health", alive.clone()).route("/healthz", alive);
-    let server = Server { gateway, token: token.into(), stopped: stopped.clone() };
-    let routes = routes.merge(super::http::routes()).layer(middleware::from_fn(guard)).with_state(server);
-    let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
-    stopped.run_until_cancelled(axum::serve(listener, routes).into_future()).await;
+    let routes = Router::new().route("/", get(enter)).fallback(get(async |uri: Uri| pages::page(uri.path())));
+    let routes =
+        ["/health", "/healthz", "/readyz"].into_iter().fold(routes, |routes, path| routes.route(path, alive.clone()));
+    let routes = routes.merge(http::routes()).merge(openai::routes()).merge(feed::routes());
+    let (started_at, strangers) = (gateway.clock.now(), Semaphore::new(MAX_STRANGERS).into());
+    let server = Server { gateway, token: token.into(), stopped: stopped.clone(), started_at, strangers };
+    let routes = routes.layer(middleware::from_fn_with_state(server.clone(), guard)).with_state(server);
+    let serving = axum::serve(listener, routes.into_make_service_with_connect_info::<Caller>());
+    stopped.run_until_cancelled(serving.into_future()).await;
 }
 
-async fn guard(request: Request, next: Next) -> Response {
-    if is_own(request.headers()) {
-        return next.run(request).await;
-    }
-    (StatusCode::FORBIDDEN, "This gateway answers only on loopback, and only to its own pages.").into_response()
+async fn guard(
+    State(server): State<Server>,
+    ConnectInfo(caller): ConnectInfo<Caller>,
+    mut request: Request,
+    next: Next,
+) -> Response {
+    let settings = server.gateway.settings.current();
+    let Some(caller) = vetted(caller, request.headers(), &settings.gateway.control_ui.allowed_origins) else {
+        let refusal =
+            "This gateway answers only to its own name and its own pages. See gateway.controlUi.allowedOrigins.";
+        return (StatusCode::FORBIDDEN, refusal).into_response();
+    };
+    request.extensions_mut().insert(caller);
+    next.run(request).await
 }
 
-/// The port is not compared, because a tunnel changes it.
-fn is_own(headers: &HeaderMap) -> bool {
-    let Some(host) = headers.get(HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok()) else { return false };
-    let is_own_origin =
-        |origin: &str| APP_ORIGINS.contains(&origin) || origin.strip_prefix("http://") == Some(host.as_str());
-    ["localhost", "127.0.0.1", "[::1]"].iter().any(|name| host.host().eq_ignore_ascii_case(name))
-        && headers.get(ORIGIN).is_none_or(|origin| origin.to_str().is_ok_and(is_own_origin))
+/// The port is not compared, because a tunnel changes it. Over TLS any name will do, since a page
+/// cannot borrow the gateway's certificate for a name of its own.
+fn vetted(caller: Caller, headers: &HeaderMap, allowed: &[String]) -> Option<Caller> {
+    let host = Authority::try_from(headers.get(HOST)?.as_bytes()).ok()?;
+    let allowed = || allowed.iter().map(|origin| origin.trim_end_matches('/'));
+    let is_loopback = LOOPBACK_NAMES.iter().any(|name| host.host().eq_ignore_ascii_case(name));
+    let is_listed = allowed().any(|origin| origin.split_once("://").is_some_and(|(_, name)| host == name));
+    let own_scheme = if caller.is_tls { "https://" } else { "http://" };
+    let is_own_origin = |origin: &str| {
+        APP_ORIGINS.contains(&origin)
+            || origin.strip_prefix(own_scheme) == Some(host.as_str())
+            || allowed().any(|listed| listed == origin)
+    };
+    let is_own = (is_loopback || is_listed || caller.is_tls)
+        && headers.get(ORIGIN).is_none_or(|origin| origin.to_str().is_ok_and(is_own_origin));
+    let is_proxied = !is_loopback || PROXY_HEADERS.iter().any(|name| headers.contains_key(*name));
+    is_own.then_some(Caller { is_local: caller.is_local && !is_proxied, ..caller })
 }
 
-async fn upgrade(State(server): State<Server>, upgrade: WebSocketUpgrade) -> Response {
+async fn enter(
+    State(server): State<Server>,
+    Extension(caller): Extension<Caller>,
+    upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
+) -> Response {
+    let Ok(upgrade) = upgrade else { return pages::page("/") };
     let upgrade = upgrade.max_message_size(MAX_FRAME_BYTES).max_frame_size(MAX_FRAME_BYTES).read_buffer_size(16 << 10);
-    upgrade.on_upgrade(|socket| Peer::new(server, socket).serve())
+    upgrade.on_upgrade(move |socket| Peer::new(server, socket).serve(caller))
 }
