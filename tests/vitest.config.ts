@@ -6,7 +6,7 @@ const suites = [
   "doctor",
   "window",
   "browser",
-  ...(process.env.CREEL_SHARED_DIR ? ["outside"] : []),
+  ...(process.env.CREEL_SHARED_DIR ? ["outside", "quality"] : []),
 ];
 
 export default defineConfig({
@@ -19,7 +19,7 @@ export default defineConfig({
       extends: true,
       test: {
         name,
-        include: [`${name}/*.test.ts`, ...(name === "socket" ? ["{turns,life}/*.test.ts"] : [])],
+        include: [`${name}/*.test.ts`, ...(name === "socket" ? ["{turns,life,context}/*.test.ts"] : [])],
       },
     })),
   },

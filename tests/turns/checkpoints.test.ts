@@ -137,7 +137,7 @@ test("a summary may take longer than the timeout, as long as it keeps coming", a
   await until("the summary to start", () => provider.of("summary")[0]);
   const pace = setInterval(() => gates.shift()?.open(), 100);
   const { result } = await compacting.finally(() => clearInterval(pace));
-  expect(result?.summary).toBe("word ".repeat(40).trim());
+  expect(result?.summary.split("\n")[0]).toBe("word ".repeat(40).trim());
 });
 
 test("a chat too large for the window is answered even if it cannot be summarised", async () => {

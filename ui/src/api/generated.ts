@@ -90,6 +90,20 @@ largest: Array<ChatUsage>, };
 export type ApiError = { code: ErrorCode, message: string, details?: ErrorDetails, };
 
 /**
+ * For `compaction.apply`, which stores a draft without asking the model again. Messages sent since
+ * the preview are kept. It is refused if the chat has been compacted, reset or rewound since.
+ */
+export type ApplyParams = { sessionKey: string, basis: string,
+/**
+ * The draft's, or the user's version of it.
+ */
+summary: string,
+/**
+ * The draft's.
+ */
+withoutModel?: string, };
+
+/**
  * A shell command that waits for the owner.
  */
 export type Approval = { id: string, request: ApprovalRequest, createdAtMs: number, expiresAtMs: number, };
@@ -247,6 +261,12 @@ export type Compacted = { ok: boolean, key: string, compacted: boolean, reason?:
 
 export type CompactionCheckpoint = { checkpointId: string, sessionKey: string, sessionId: string, createdAt: number, reason: string, tokensBefore?: number, tokensAfter?: number, summary: string, firstKeptEntryId?: string, preCompaction: JsonValue, postCompaction: JsonValue, };
 
+export type CompactionDraft = {
+/**
+ * Stands for the cut. `compaction.apply` takes it back.
+ */
+basis: string, summary: string, tokensBefore: number, tokensAfter: number, withoutModel?: string, cut: Cut, };
+
 export type CompactionResult = { summary: string,
 /**
  * The compaction's own id when it keeps no earlier message.
@@ -256,6 +276,37 @@ firstKeptEntryId: string, tokensBefore: number, tokensAfter: number,
  * Why the checkpoint was made without a model, if it was.
  */
 withoutModel?: string, };
+
+export type CompactionView = {
+/**
+ * Also the id of its marker row in the history.
+ */
+id: string, timestamp: number,
+/**
+ * `manual`, `threshold`, `overflow`, `transcript-size` or `edit`. Absent for an imported one.
+ */
+reason?: string,
+/**
+ * All that the model is told, with the ledger.
+ */
+summary: string, tokensBefore?: number, tokensAfter?: number,
+/**
+ * Why it was made without a model, if it was.
+ */
+withoutModel?: string, cut: Cut,
+/**
+ * The context starts with it. Only this one can be edited or undone.
+ */
+inForce: boolean, };
+
+/**
+ * The result of `compaction.list {sessionKey}`, and of `compaction.apply`, `.edit` and `.undo`.
+ */
+export type Compactions = {
+/**
+ * The last 20 at most, newest first. One that was undone or replaced by an edit is not listed.
+ */
+compactions: Array<CompactionView>, };
 
 export type ConfigPatchParams = {
 /**
@@ -296,6 +347,82 @@ api?: string,
  */
 apiKey?: string, };
 
+/**
+ * For `context.preview`, which runs the real assembly, asks no model and stores nothing.
+ */
+export type ContextParams = { sessionKey: string,
+/**
+ * The next message, as it would be sent.
+ */
+message?: string,
+/**
+ * Limits `messages` alone, in o200k tokens. History that does not fit is treated as compacted.
+ */
+tokenBudget?: number, };
+
+/**
+ * Tokens by kind. They add up to `estimatedTokens`.
+ */
+export type ContextParts = { systemPrompt: number,
+/**
+ * The tools' definitions.
+ */
+tools: number, summary: number,
+/**
+ * The names in use, which follow the summary.
+ */
+ledger: number,
+/**
+ * Pinned messages that a compaction would have taken out.
+ */
+pinned: number, recalled: number, user: number, assistant: number, toolCalls: number, toolResults: number, };
+
+export type ContextPreview = { sessionKey: string,
+/**
+ * `legacy` or `recall`.
+ */
+engine: string, systemPrompt: string,
+/**
+ * As the provider gets them, in the transcript's shape. Neighbours of one role are joined.
+ */
+messages: Array<{ role: string, content: Array<{ type: string, [field: string]: unknown }>, [field: string]: unknown }>,
+/**
+ * The names of the tools on offer.
+ */
+tools: Array<string>,
+/**
+ * Of the whole request.
+ */
+estimatedTokens: number, parts: ContextParts,
+/**
+ * The window.
+ */
+contextTokens: number,
+/**
+ * A context larger than this is compacted after its turn.
+ */
+threshold: number,
+/**
+ * The chat is so full that the next turn would compact it first, and so send something else.
+ */
+compactsFirst: boolean,
+/**
+ * Up to ten messages of the request, the largest first.
+ */
+largest: Array<MessageBrief>,
+/**
+ * Every pinned message, oldest first, whether or not it has been compacted.
+ */
+pins: Array<MessageBrief>,
+/**
+ * What would be recalled for `message`.
+ */
+recalled: Array<RecalledQuote>,
+/**
+ * Trouble with this chat, each with a remedy. Empty when there is none.
+ */
+findings: Array<Finding>, };
+
 export type CreateAgentParams = { name: string,
 /**
  * Made from the name if absent.
@@ -326,6 +453,23 @@ export type Created = { ok: boolean, key: string, sessionId: string, entry: Json
  * `action` is `added`, `updated`, `removed`, `started` or `finished`.
  */
 export type CronEvent = { jobId: string, action: string, };
+
+/**
+ * Where a compaction's cut falls, and what leaves the context with it.
+ */
+export type Cut = {
+/**
+ * Absent when no message is kept.
+ */
+firstKept?: MessageBrief,
+/**
+ * The last message that leaves. Absent when only an earlier summary is replaced.
+ */
+lastLeft?: MessageBrief, leftMessages: number, leftTokens: number,
+/**
+ * Up to ten of those that leave, the largest first.
+ */
+largestLeft: Array<MessageBrief>, };
 
 export type DaySpending = {
 /**
@@ -433,6 +577,26 @@ maxDiskBytes?: number, };
 export type Done = { ok: boolean, };
 
 /**
+ * For `compaction.preview`, which asks the model for a summary and stores nothing. It reports
+ * progress and is stopped as `sessions.compact` is.
+ */
+export type DraftParams = { sessionKey: string, instructions?: string,
+/**
+ * As in `sessions.compact`.
+ */
+keepRecent?: boolean, };
+
+export type Drafted = {
+/**
+ * Absent when there is nothing to compact.
+ */
+draft?: CompactionDraft,
+/**
+ * Why there is not.
+ */
+reason?: string, };
+
+/**
  * What a key said between two resets.
  */
 export type EarlierSession = {
@@ -454,6 +618,41 @@ export type EarlierSessions = {
  * Newest first. The current session and empty ones are left out.
  */
 sessions: Array<EarlierSession>, };
+
+/**
+ * For `compaction.edit`. The edited compaction gets a new id and keeps its cut.
+ */
+export type EditParams = { sessionKey: string,
+/**
+ * If given, the call is refused unless this is the compaction in force.
+ */
+id?: string, summary: string, };
+
+/**
+ * The result of `embeddings.status` and `embeddings.set`.
+ */
+export type Embeddings = {
+/**
+ * Absent while they are off.
+ */
+model?: string,
+/**
+ * An English model of about 90 MB.
+ */
+defaultModel: string,
+/**
+ * Why the model that is set cannot be used. Recall then goes by words alone.
+ */
+problem?: string, };
+
+/**
+ * For `embeddings.set`, which answers once the model is downloaded and has been tried.
+ */
+export type EmbeddingsParams = { enabled: boolean,
+/**
+ * A model's name on the hub, or the absolute path of a folder. `defaultModel` if absent.
+ */
+model?: string, };
 
 export type Empty = Record<symbol, never>;
 
@@ -484,6 +683,7 @@ export type FieldKind = "switch" | "number" | "text" | "size" | "list" | "choice
 export type Finding = {
 /**
  * `store`, `index`, `space`, `archive`, `legacy`, `migration`, `settings`, `model`, `engine` or `follow`.
+ * Also `host`, `embeddings`, and the kinds of trouble in a chat's context.
  */
 id: string, level: Level, title: string, remedy?: string,
 /**
@@ -829,6 +1029,19 @@ reset: boolean, };
  */
 export type LookupParams = { key?: string, sessionId?: string, label?: string, agentId?: string, };
 
+/**
+ * A stored message, in a line.
+ */
+export type MessageBrief = { messageId: string,
+/**
+ * `user`, `assistant` or `toolResult`.
+ */
+role: string,
+/**
+ * Of a tool result.
+ */
+toolName?: string, headline: string, tokens: number, };
+
 export type MessageMeta = { id: string,
 /**
  * The row's place in the history, from 1.
@@ -934,6 +1147,14 @@ sendPolicy?: string, };
 
 export type Patched = { ok: boolean, key: string, entry: JsonValue, session: SessionRow, resolved: SessionDefaults, };
 
+/**
+ * For `context.pin`. Only a message with text can be pinned, and all pins together may take an
+ * eighth of the window.
+ */
+export type PinParams = { sessionKey: string, messageId: string, pinned: boolean, };
+
+export type Pins = { pins: Array<MessageBrief>, };
+
 export type ProbeParams = { baseUrl: string,
 /**
  * `openai-completions` if absent; or `openai-responses`, `anthropic-messages`, `google-generative-ai`.
@@ -949,6 +1170,47 @@ export type ProfileInfo = { id: string, provider: string, keySource: KeySource, 
 export type ProfileParams = { id: string, };
 
 export type QueuedMessage = { runId: string, text: string, };
+
+/**
+ * For `context.recalled`.
+ */
+export type RecalledParams = { sessionKey: string,
+/**
+ * Only the turn that this message or reply belongs to. If absent, the last 20 turns that recalled anything.
+ */
+messageId?: string, };
+
+/**
+ * An earlier message, as the model was shown it.
+ */
+export type RecalledQuote = {
+/**
+ * With `messageId`, opens it through `chat.history`. It may be an earlier session of the key.
+ */
+sessionId: string, messageId: string, role: string, timestamp: number, text: string, };
+
+/**
+ * What was recalled for one turn.
+ */
+export type RecalledTurn = {
+/**
+ * The user's message.
+ */
+messageId: string, headline: string,
+/**
+ * The last reply of the turn. Absent until there is one.
+ */
+replyId?: string, timestamp: number, tokens: number,
+/**
+ * Oldest first.
+ */
+quotes: Array<RecalledQuote>, };
+
+export type RecalledTurns = {
+/**
+ * Newest first.
+ */
+turns: Array<RecalledTurn>, };
 
 export type RecentSession = { percentUsed: number, remainingTokens: number, key: string, sessionId: string, agentId: string, kind: Kind,
 /**
@@ -1438,6 +1700,40 @@ issues: Array<Issue>,
  */
 remarks: Array<Issue>, unreferencedJsonlFiles: Array<string>, archivedTranscriptFiles: Array<string>, archivedUnreferencedJsonlFiles: Array<string>, restore?: RestoreReport, compact?: Vacuumed, salvage?: Salvage, };
 
+/**
+ * The result of `context.timeline {sessionKey}`.
+ */
+export type Timeline = {
+/**
+ * The last 500 at most, oldest first.
+ */
+points: Array<TimelinePoint>,
+/**
+ * There are older points.
+ */
+hasMore: boolean,
+/**
+ * Over `points`.
+ */
+total: UsageSum, };
+
+/**
+ * One reply that its provider counted, or one compaction.
+ */
+export type TimelinePoint = {
+/**
+ * The reply's id, or the compaction's.
+ */
+messageId: string, timestamp: number,
+/**
+ * The size of the context after it.
+ */
+tokens: number, isCompaction: boolean,
+/**
+ * Absent for a compaction.
+ */
+usage?: UsageSum, };
+
 export type ToolEvent = { phase: ToolPhase, name: string, toolCallId: string, args?: JsonValue, isError?: boolean, };
 
 export type ToolPhase = "start" | "result";
@@ -1455,6 +1751,15 @@ export type Undeleted = { ok: boolean, key: string, sessionId: string,
  */
 asEarlierSession: boolean, };
 
+/**
+ * For `compaction.undo`. What left comes back, and what was said since stays.
+ */
+export type UndoParams = { sessionKey: string,
+/**
+ * If given, the call is refused unless this is the compaction in force.
+ */
+id?: string, };
+
 export type UpdateJobParams = { id: string, patch: JobFields, };
 
 export type UsageParams = {
@@ -1462,6 +1767,17 @@ export type UsageParams = {
  * How many of each agent's largest chats to name. 12 if absent.
  */
 limit?: number, };
+
+export type UsageSum = {
+/**
+ * The whole prompt, with what was read from the cache or written to it.
+ */
+prompt: number, cacheRead: number, cacheWrite: number, output: number,
+/**
+ * In US dollars: as stored with the reply, or else from the model's `cost` in the settings.
+ * Absent when neither says.
+ */
+cost?: number, };
 
 export type Vacuumed = { before: Sizes, after: Sizes, reclaimedBytes: number, };
 
@@ -1552,6 +1868,17 @@ export type Methods = {
   "logs.tail": { params: LogParams; result: LogTail };
   "config.get": { params: Empty; result: ConfigView };
   "config.patch": { params: ConfigPatchParams; result: ConfigView };
+  "context.preview": { params: ContextParams; result: ContextPreview };
+  "context.timeline": { params: SessionKeyParams; result: Timeline };
+  "context.recalled": { params: RecalledParams; result: RecalledTurns };
+  "context.pin": { params: PinParams; result: Pins };
+  "compaction.list": { params: SessionKeyParams; result: Compactions };
+  "compaction.preview": { params: DraftParams; result: Drafted };
+  "compaction.apply": { params: ApplyParams; result: Compactions };
+  "compaction.edit": { params: EditParams; result: Compactions };
+  "compaction.undo": { params: UndoParams; result: Compactions };
+  "embeddings.status": { params: Empty; result: Embeddings };
+  "embeddings.set": { params: EmbeddingsParams; result: Embeddings };
   "chat.history": { params: HistoryParams; result: History };
   "chat.send": { params: SendParams; result: RunStarted };
   "chat.retry": { params: SessionKeyParams; result: RunStarted };

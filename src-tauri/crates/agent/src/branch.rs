@@ -1,7 +1,7 @@
 //! Moving to another place in the tree, with or without a summary of what is left.
 
 use creel_context::{CompactRequest, Conversation, Keep};
-use creel_session::{Event, new_id};
+use creel_session::{Event, RECALLED, new_id};
 use creel_store::Row;
 use serde_json::json;
 
@@ -32,7 +32,8 @@ impl Chat<'_> {
 
     async fn summarise_left(&self, row: &Row, leaf: Option<u32>) -> Result<Option<String>, AgentError> {
         let left = self.store.read(|reader| reader.left_by_move(row.transcript, leaf, SUMMARISED_TOKENS))?;
-        let messages: Vec<_> = left.into_iter().filter_map(Event::into_message).collect();
+        let said = left.into_iter().filter(|event| event.0["customType"] != RECALLED);
+        let messages: Vec<_> = said.filter_map(Event::into_message).collect();
         let conversation = Conversation { ids: vec![String::new(); messages.len()], messages, ..Default::default() };
         let seat = self.seat(Pick::InChain(0)).await.unwrap_or(Err(AgentError::EmptyReply))?;
         let planner = self.planner(seat.window);

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use crate::draft::Draft;
+use crate::meaning::Embeddings;
 use crate::tools::Workspace;
 
 #[derive(Debug, thiserror::Error)]
@@ -37,6 +38,14 @@ pub enum AgentError {
         "The model's tool calls keep being cut off at its output limit. Ask for smaller steps, or raise the model's maxTokens."
     )]
     CutOff,
+    #[error("The message alone does not fit a budget of {0} tokens. Give a larger budget.")]
+    OverBudget(u64),
+    #[error("The chat has been compacted, reset or rewound since that preview. Preview it again.")]
+    StaleDraft,
+    #[error("That compaction is not in force, or the chat has none. Only the latest can be edited or undone.")]
+    NotInForce,
+    #[error("A summary must have some text, and at most {limit} tokens for this model. This one has about {tokens}.")]
+    SummarySize { tokens: u64, limit: u64 },
     #[error("Stopped before it finished.")]
     Cancelled,
 }
@@ -102,12 +111,14 @@ pub trait Host: Send + Sync {
 pub struct Chat<'a> {
     pub store: Arc<Store>,
     pub key: &'a SessionKey,
+    /// Empty while the chat is only looked at.
     pub run_id: &'a str,
     pub trigger: Trigger,
     /// For this run alone.
     pub thinking: Option<Thinking>,
     pub settings: &'a Settings,
     pub engine: &'a dyn ContextEngine,
+    pub embeddings: &'a Arc<Embeddings>,
     pub workspace: Workspace,
     pub clock: &'a Clock,
     pub cancel: &'a CancellationToken,
@@ -213,4 +224,9 @@ impl Chat<'_> {
 /// The payload of a `custom_message` that is shown and never sent to the model.
 pub fn remark(text: &str) -> Value {
     json!({"customType": "creel-notice", "content": text, "display": true, "excludeFromContext": true})
+}
+
+/// Runs work that waits for the disk, or keeps a core busy.
+pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, StoreError> {
+    tokio::task::spawn_blocking(work).await.map_err(|error| StoreError::Other(error.to_string()))
 }

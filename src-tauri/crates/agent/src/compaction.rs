@@ -27,7 +27,7 @@ pub struct CompactionResult {
 }
 
 struct Job<'a> {
-    loaded: &'a Loaded,
+    loaded: &'a mut Loaded,
     window: Window,
     plan: Plan,
     model: Result<&'a dyn Model, &'a str>,
@@ -43,23 +43,39 @@ impl Chat<'_> {
         instructions: Option<&str>,
         window: Window,
     ) -> Result<Option<CompactionResult>, AgentError> {
+        self.announcing(async {
+            let Some((loaded, checkpoint)) = self.summarise_on_request(keep_recent, instructions, window).await? else {
+                return Ok(None);
+            };
+            self.commit(&loaded, Reason::Manual, checkpoint).await.map(Some)
+        })
+        .await
+    }
+
+    pub(crate) async fn summarise_on_request(
+        &self,
+        keep_recent: bool,
+        instructions: Option<&str>,
+        window: Window,
+    ) -> Result<Option<(Loaded, Checkpoint)>, AgentError> {
         let seat = match self.seat(Pick::InChain(0)).await {
             Some(Err(AgentError::Cancelled)) => return Err(AgentError::Cancelled),
             seat => seat.unwrap_or(Err(AgentError::EmptyReply)).map_err(|error| error.to_string()),
         };
         let (id, window) = seat.as_ref().map_or(("", window), |seat| (&seat.model.info().id, seat.window));
-        let loaded = self.load(id, window).await?;
+        let mut loaded = self.load(id, window).await?;
         let Some(plan) = self.planner(window).plan(Moment::Manual { keep_recent }, loaded.size) else {
             return Ok(None);
         };
         let model = seat.as_ref().map(|seat| &*seat.model).map_err(String::as_str);
-        self.carry_out(Job { loaded: &loaded, window, plan, model, instructions, precedes_a_turn: false }).await
+        let job = Job { loaded: &mut loaded, window, plan, model, instructions, precedes_a_turn: false };
+        Ok(self.summarise(job).await?.map(|checkpoint| (loaded, checkpoint)))
     }
 
     /// The flush and the compaction that a full chat needs after its reply has been delivered.
     pub async fn tidy(&self, answered: Answered) -> Result<(), AgentError> {
         let Some(seat) = answered.untidy.filter(|seat| !seat.is_stand_in) else { return Ok(()) };
-        let loaded = self.load(&seat.model.info().id, seat.window).await?;
+        let mut loaded = self.load(&seat.model.info().id, seat.window).await?;
         if loaded.size.stayed_full && loaded.reports == 1 {
             let (whole, messages) = (loaded.size.measured, loaded.conversation.tokens());
             let sizes = format!(
@@ -75,7 +91,7 @@ impl Chat<'_> {
                 ))
                 .await;
         }
-        if !self.compact_if_due(&seat, &loaded, Moment::AfterTurn).await?
+        if !self.compact_if_due(&seat, &mut loaded, Moment::AfterTurn).await?
             && self.planner(seat.window).wants_flush(loaded.size)
         {
             self.flush_once(&seat).await?;
@@ -87,7 +103,7 @@ impl Chat<'_> {
     pub(crate) async fn compact_if_due(
         &self,
         seat: &Seat,
-        loaded: &Loaded,
+        loaded: &mut Loaded,
         moment: Moment,
     ) -> Result<bool, AgentError> {
         let Some(plan) = self.planner(seat.window).plan(moment, loaded.size).filter(|_| !seat.is_stand_in) else {
@@ -96,9 +112,13 @@ impl Chat<'_> {
         self.flush_once(seat).await?;
         tracing::info!(key = %self.key, reason = plan.reason.name(), "embedded run auto-compaction start");
         let precedes_a_turn = moment != Moment::AfterTurn;
-        let job =
-            Job { loaded, window: seat.window, plan, model: Ok(&*seat.model), instructions: None, precedes_a_turn };
-        let compacted = self.carry_out(job).await?.is_some();
+        let compact = async {
+            let model = Ok(&*seat.model);
+            let job = Job { loaded, window: seat.window, plan, model, instructions: None, precedes_a_turn };
+            let Some(checkpoint) = self.summarise(job).await? else { return Ok(false) };
+            self.commit(loaded, plan.reason, checkpoint).await.map(|_| true)
+        };
+        let compacted = self.announcing(compact).await?;
         tracing::info!(key = %self.key, compacted, "embedded run auto-compaction complete");
 
         let level =
@@ -110,17 +130,19 @@ impl Chat<'_> {
         Ok(compacted)
     }
 
-    async fn carry_out(&self, job: Job<'_>) -> Result<Option<CompactionResult>, AgentError> {
+    /// Tells clients when `compaction` starts and how it ends.
+    pub(crate) async fn announcing<T>(
+        &self,
+        compaction: impl Future<Output = Result<T, AgentError>>,
+    ) -> Result<T, AgentError> {
         self.host.compaction(CompactionStage::Started);
-        let compacted = match self.summarise(&job).await {
-            Ok(Some(checkpoint)) => self.commit(&job, checkpoint).await.map(Some),
-            other => other.map(|_| None),
-        };
+        let compacted = compaction.await;
         self.host.compaction(CompactionStage::Ended(compacted.as_ref().err()));
         compacted
     }
 
-    async fn summarise(&self, job: &Job<'_>) -> Result<Option<Checkpoint>, AgentError> {
+    async fn summarise(&self, job: Job<'_>) -> Result<Option<Checkpoint>, AgentError> {
+        self.load_backlog(job.loaded).await?;
         let planner = self.planner(job.window);
         let request = CompactRequest {
             conversation: &job.loaded.conversation,
@@ -136,26 +158,37 @@ impl Chat<'_> {
         Ok(self.cancel.run_until_cancelled(self.engine.compact(request)).await.ok_or(AgentError::Cancelled)??)
     }
 
-    async fn commit(&self, job: &Job<'_>, checkpoint: Checkpoint) -> Result<CompactionResult, AgentError> {
-        let (id, now, loaded) = (new_id(), self.clock.now(), job.loaded);
-        let conversation = &loaded.conversation;
-        let cut = conversation.ids.iter().rposition(|id| Some(id) == checkpoint.first_kept_id.as_ref());
-        let kept = conversation.messages[cut.unwrap_or(conversation.ids.len())..].iter();
+    pub(crate) fn compaction_event(
+        &self,
+        loaded: &Loaded,
+        reason: Reason,
+        checkpoint: Checkpoint,
+    ) -> Result<(CompactionResult, Event), AgentError> {
+        let (id, conversation) = (new_id(), &loaded.conversation);
+        let kept = &conversation.messages[conversation.cut_at(checkpoint.first_kept_id.as_deref())..];
         let mut result = CompactionResult {
             summary: checkpoint.summary,
             first_kept_entry_id: checkpoint.first_kept_id.unwrap_or_else(|| id.clone()),
-            tokens_before: if job.plan.reason == Reason::Overflow {
-                loaded.size.measured
-            } else {
-                loaded.row.outline.tokens
-            },
-            tokens_after: kept.map(|message| message.tokens()).sum(),
+            tokens_before: if reason == Reason::Overflow { loaded.size.measured } else { loaded.row.outline.tokens },
+            tokens_after: kept.iter().map(|message| message.tokens()).sum(),
             without_model: checkpoint.without_model,
         };
-        let mut event = Event::new("compaction", &id, now, json!(result));
-        result.tokens_after += event.tokens();
+        let mut event = Event::new("compaction", &id, self.clock.now(), json!(result));
+        let meter = self.store.read(|reader| reader.meter(loaded.row.transcript))?;
+        result.tokens_after = meter.scaled(result.tokens_after + event.tokens());
         event.0["tokensAfter"] = result.tokens_after.into();
-        event.0["details"] = json!({"reason": job.plan.reason.name(), "engine": self.engine.info().id});
+        event.0["details"] =
+            json!({"reason": reason.name(), "engine": self.engine.info().id, "ledger": checkpoint.ledger});
+        Ok((result, event))
+    }
+
+    pub(crate) async fn commit(
+        &self,
+        loaded: &Loaded,
+        reason: Reason,
+        checkpoint: Checkpoint,
+    ) -> Result<CompactionResult, AgentError> {
+        let ((result, event), now) = (self.compaction_event(loaded, reason, checkpoint)?, self.clock.now());
         if let Some(why) = &result.without_model {
             tracing::warn!(key = %self.key, "the checkpoint was made without a model: {why}");
         }

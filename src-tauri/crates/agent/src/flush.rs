@@ -55,6 +55,9 @@ impl Chat<'_> {
         let planner = self.planner(seat.window);
         let settings = &planner.settings.memory_flush;
         let loaded = self.load(&seat.model.info().id, seat.window).await?;
+        if loaded.tools.is_empty() {
+            return Ok(());
+        }
         let extra = settings.system_prompt.as_ref().map(|extra| format!("\n\n{extra}")).unwrap_or_default();
         let (thinking, budget) = (self.thinking(&loaded), planner.budget);
         // A context that fits goes whole. One that is cut anyway leaves more for the estimate's error.
@@ -68,7 +71,7 @@ impl Chat<'_> {
             &settings.prompt.as_deref().unwrap_or(PROMPT).replace("YYYY-MM-DD", &self.clock.today()),
         ));
 
-        for step in 0..if tools.is_empty() { 0 } else { MAX_STEPS } {
+        for step in 0..MAX_STEPS {
             fit(&mut messages, room);
             let (mut draft, silence) = (Draft::default(), Duration::from_secs(planner.settings.timeout_seconds.max(1)));
             // Half of what is free. The rest is for the estimate's error.

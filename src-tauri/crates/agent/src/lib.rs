@@ -7,18 +7,30 @@ mod draft;
 mod flush;
 mod inbox;
 mod load;
+mod meaning;
 mod mending;
 mod notices;
+mod pins;
+mod preview;
+mod recalling;
 mod request;
+mod revision;
 mod tools;
+mod trouble;
 mod turn;
 
 pub use chat::{AgentError, Chat, CompactionStage, Host, Pick, Spawn, ToolStage, Trigger, remark};
 pub use compaction::CompactionResult;
+pub use creel_embed::FILES as EMBEDDING_FILES;
 pub use draft::Draft;
 pub use inbox::{Admitted, Arrival, Inbox, Receipt, Renewal, event_id};
+pub use meaning::Embeddings;
 pub use notices::{queue_notice, waiting_notices};
+pub use pins::{MAX_PINS, pin_room, pinned, set_pinned};
+pub use preview::{ContextParts, LARGEST_LISTED, MessageBrief, Preview};
+pub use revision::Proposal;
 pub use tools::{Sender, Workspace};
+pub use trouble::Trouble;
 pub use turn::{Answered, Outcome};
 
 /// An own field of an entry: how many subagents its chat has started since a person last wrote.

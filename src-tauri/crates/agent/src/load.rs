@@ -1,13 +1,15 @@
 //! Reads what the next request would hold, and measures it.
 
-use creel_context::{Conversation, Size, cap_tool_results, prune};
+use creel_context::recall::Block;
+use creel_context::{Conversation, Ledger, Size, cap_tool_results, prune};
 use creel_models::{ToolSpec, Window};
 use creel_session::text::abridge;
 use creel_session::{Entry, Event, Message, OWN_FIELD, tokens};
-use creel_store::{Context, Row, StoreError};
+use creel_store::{Context, Row, Said};
 use serde_json::{Map, Value, json};
 
-use crate::chat::{AgentError, Chat};
+use crate::chat::{AgentError, Chat, blocking};
+use crate::pins;
 
 /// Own fields of an entry: up to which event a provider has refused reasoning, and pictures.
 pub(crate) const REASONING_REFUSED: &str = "reasoningRefusedAt";
@@ -20,6 +22,8 @@ const MIN_LOADED_TOKENS: u64 = 1_000_000;
 const SMALLEST_WINDOW_WITH_TOOLS: u64 = 2500;
 /// What a provider's template puts around each tool.
 const PER_TOOL: u64 = 24;
+/// A ledger that no checkpoint carries is started from so much of the past.
+const BACKLOG_TOKENS: u64 = 400_000;
 /// No tokenizer counts more than this times the estimate.
 const MAX_RATIO: f64 = 2.0;
 
@@ -27,6 +31,7 @@ pub(crate) struct Loaded {
     pub row: Row,
     pub entry: Entry,
     pub conversation: Conversation,
+    pub pins: Vec<Said>,
     pub system_prompt: String,
     pub tools: Vec<ToolSpec>,
     /// `AGENTS.md` in full.
@@ -40,7 +45,19 @@ pub(crate) struct Loaded {
     pub reports: usize,
 }
 
+pub(crate) fn tool_tokens(tools: &[ToolSpec]) -> u64 {
+    tools
+        .iter()
+        .map(|tool| PER_TOOL + tokens::estimate(tool.description) + tokens::estimate_json(&tool.parameters))
+        .sum()
+}
+
 impl Loaded {
+    pub fn grow(&mut self, estimated: u64, measured: u64) {
+        self.size.estimated += estimated;
+        self.size.measured += measured;
+    }
+
     pub fn own(&self, name: &str) -> &Value {
         self.entry.own(name)
     }
@@ -71,38 +88,46 @@ impl Chat<'_> {
         let (store, key, workspace) = (self.store.clone(), self.key.clone(), self.workspace.clone());
         let defaults = &self.settings.agents.defaults;
         let needs_bytes = defaults.compaction.max_active_transcript_bytes.0 > 0;
+        let (model_id, may_be_unstarted) = (model.to_owned(), self.run_id.is_empty());
         let read = move || {
             let stored = store.read(|reader| {
-                let Some(row) = reader.row(&key)? else { return Ok(None) };
+                let Some(row) = reader.row(&key)?.or(may_be_unstarted.then(|| Row::unstarted(&key))) else {
+                    return Ok(None);
+                };
                 let bytes = if needs_bytes { reader.transcript_bytes(row.transcript)? } else { 0 };
                 let context = reader.context(row.transcript, MIN_LOADED_TOKENS.max(2 * window.tokens))?;
-                Ok(Some((reader.entry(&key)?.unwrap_or_default(), context, bytes, row)))
+                let entry = reader.entry(&key)?.unwrap_or_default();
+                let calibration = entry.own("calibration");
+                // An imported chat has only another program's reports to go by.
+                let ratio = match calibration["ratio"].as_f64().filter(|_| calibration["model"] == *model_id) {
+                    None if row.outline.model.as_ref() == Some(&model_id) => reader.meter(row.transcript)?.ratio,
+                    ratio => ratio.unwrap_or(1.0),
+                };
+                Ok(Some((pins::pinned(reader, &row, &entry)?, ratio, entry, context, bytes, row)))
             });
             Ok::<_, AgentError>((stored?.ok_or(AgentError::NoSession(key))?, workspace.instructions()))
         };
-        let read = tokio::task::spawn_blocking(read).await.map_err(|error| StoreError::Other(error.to_string()))?;
-        let ((mut entry, context, transcript_bytes, row), instructions) = read?;
+        let ((pins, ratio, mut entry, context, transcript_bytes, row), instructions) = blocking(read).await??;
         omitted.iter().for_each(|(name, value)| entry.remember(name, value.clone()));
 
         let system_prompt = match abridge(instructions.trim(), Loaded::instructions_limit(window)) {
             shown if shown.is_empty() => SYSTEM_PROMPT.into(),
             shown => format!("{SYSTEM_PROMPT}\n\n# AGENTS.md\n\n{shown}"),
         };
-        let tools = if window.tokens < SMALLEST_WINDOW_WITH_TOOLS { Vec::new() } else { self.workspace.tools() };
-        let tool_tokens =
-            |tool: &ToolSpec| PER_TOOL + tokens::estimate(tool.description) + tokens::estimate_json(&tool.parameters);
-        let fixed = tokens::estimate(&system_prompt) + tools.iter().map(tool_tokens).sum::<u64>();
+        let tools = if window.tokens < SMALLEST_WINDOW_WITH_TOOLS { Vec::new() } else { self.tools() };
+        let fixed = tokens::estimate(&system_prompt) + tool_tokens(&tools);
         let size = Size { context_bytes: context.bytes, transcript_bytes, ..Size::default() };
         let conversation = Conversation::default();
         let mut loaded = Loaded {
             row,
             entry,
             conversation,
+            pins,
             system_prompt,
             tools,
             instructions,
             fixed,
-            ratio: 1.0,
+            ratio: ratio.clamp(1.0, MAX_RATIO),
             size,
             reports: 0,
         };
@@ -113,19 +138,22 @@ impl Chat<'_> {
             Some((event.reported_tokens()?, estimate))
         };
         let reports: Vec<_> = context.events[context.kept..].iter().filter_map(own_report).collect();
+        let since_report = context.events.iter().rev().take_while(|event| own_report(event).is_none());
+        let since_report: u64 = since_report.map(|(_, event)| event.tokens()).sum();
         loaded.conversation = conversation_of(context, &loaded);
+        let compacted_pins = loaded.pins.iter().filter(|said| !loaded.conversation.ids.contains(&said.id));
+        loaded.conversation.pinned = pins::quoted(compacted_pins, window.tokens);
         cap_tool_results(&mut loaded.conversation.messages, window.tokens);
         prune(&mut loaded.conversation.messages, &defaults.context_pruning, window.tokens);
 
-        let calibration = loaded.own("calibration");
-        loaded.ratio = calibration["ratio"]
-            .as_f64()
-            .filter(|_| calibration["model"] == model)
-            .unwrap_or(1.0)
-            .clamp(1.0, MAX_RATIO);
         let estimated = fixed + loaded.conversation.tokens();
         let scaled = |tokens: f64| tokens * loaded.ratio;
+        let outline = &loaded.row.outline;
         let measured = match reports.last() {
+            // The store's meter has counted what came since. That leaves what was shortened or edited.
+            Some(&(_, then)) if outline.estimated_tokens == since_report => {
+                outline.tokens as f64 + scaled(estimated as f64 - (then + since_report) as f64)
+            }
             Some(&(reported, then)) => reported as f64 + scaled(estimated as f64 - then as f64),
             None => scaled(estimated as f64),
         };
@@ -142,6 +170,18 @@ impl Chat<'_> {
             && is_lean(estimated);
         Ok(loaded)
     }
+
+    /// Reads behind a checkpoint that another program wrote, so that the ledger knows its names too.
+    pub(crate) async fn load_backlog(&self, loaded: &mut Loaded) -> Result<(), AgentError> {
+        let conversation = &mut loaded.conversation;
+        if conversation.checkpoint.as_ref().is_some_and(|checkpoint| Ledger::carried_by(checkpoint).is_none()) {
+            let (store, transcript, first) =
+                (self.store.clone(), loaded.row.transcript, conversation.ids.first().cloned());
+            let read = move || store.read(|reader| reader.before_context(transcript, first.as_deref(), BACKLOG_TOKENS));
+            conversation.backlog = blocking(read).await??.into_iter().filter_map(Event::into_message).collect();
+        }
+        Ok(())
+    }
 }
 
 /// Leaves out what a provider has refused, and reasoning that was signed for a longer history.
@@ -154,6 +194,10 @@ fn conversation_of(context: Context, loaded: &Loaded) -> Conversation {
     let mut conversation =
         Conversation { checkpoint: context.checkpoint, left_out: context.left_out, ..Default::default() };
     for (at, (id, event)) in context.events.into_iter().enumerate() {
+        if let Some(block) = Block::stored_in(&event) {
+            conversation.add_recalled(block.message());
+            continue;
+        }
         let Some(mut message): Option<Message> = event.into_message() else { continue };
         if let Some(blocks) = message.0.get_mut("content").and_then(Value::as_array_mut) {
             blocks.retain(|block| at >= reasoning_end || block["type"] != "thinking");

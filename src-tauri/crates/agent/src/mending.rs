@@ -91,7 +91,7 @@ impl Chat<'_> {
         }
         loaded.size.measured =
             counts.attempted.unwrap_or(measured.max(self.planner(seat.window).budget.threshold() + 1));
-        self.compact_if_due(seat, &loaded, Moment::Overflow).await.map(drop)
+        self.compact_if_due(seat, &mut loaded, Moment::Overflow).await.map(drop)
     }
 
     /// The request has succeeded, so what was left out stays out.

@@ -34,15 +34,23 @@ pub fn queue_notice(entry: &mut Entry, text: &str, now: i64) -> bool {
     true
 }
 
+pub(crate) fn notice_events(entry: &Entry) -> impl Iterator<Item = Event> {
+    listed(entry).map(|notice| {
+        let (at, text) = (notice["at"].as_i64().unwrap_or(0), notice["text"].as_str().unwrap_or_default());
+        let content = format!("[System notice, {}] {text}", iso_time(at));
+        Event::new(
+            "custom_message",
+            &new_id(),
+            at,
+            json!({"customType": "creel-system", "content": content, "display": true}),
+        )
+    })
+}
+
 /// Moves them from `entry` into the transcript, and returns how many there were.
 pub(crate) fn admit_notices(writer: &Writer, row: &Row, entry: &mut Entry) -> Result<usize, StoreError> {
     let count = listed(entry).count();
-    for notice in listed(entry) {
-        let (at, text) = (notice["at"].as_i64().unwrap_or(0), notice["text"].as_str().unwrap_or_default());
-        let content = format!("[System notice, {}] {text}", iso_time(at));
-        let payload = json!({"customType": "creel-system", "content": content, "display": true});
-        writer.append(row.transcript, Event::new("custom_message", &new_id(), at, payload))?;
-    }
+    notice_events(entry).try_for_each(|notice| writer.append(row.transcript, notice).map(drop))?;
     entry.remember(NOTICES, Value::Null);
     Ok(count)
 }

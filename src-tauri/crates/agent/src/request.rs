@@ -2,11 +2,11 @@
 
 use creel_config::Thinking;
 use creel_context::{Moment, fit};
-use creel_models::{Delta, Finish, Request, Window};
+use creel_models::{Delta, Finish, Request, ToolSpec, Window};
 use creel_session::{Message, Role, tokens};
 
-use crate::chat::{AgentError, Chat, Seat};
-use crate::load::{Loaded, REASONING_REFUSED};
+use crate::chat::{AgentError, Chat, Seat, Trigger};
+use crate::load::{Loaded, REASONING_REFUSED, tool_tokens};
 use crate::mending::Mending;
 
 /// Servers differ on a history that ends in the assistant's own words, so it never does.
@@ -20,6 +20,15 @@ pub(crate) struct Asked {
     pub context_bytes: u64,
 }
 
+/// A request, but for what only a real turn adds.
+pub(crate) struct Outgoing {
+    pub system_prompt: String,
+    pub messages: Vec<Message>,
+    pub tools: Vec<ToolSpec>,
+    pub estimate: u64,
+    pub measured: u64,
+}
+
 impl Chat<'_> {
     pub(crate) async fn ask(&self, seat: &mut Seat, moment: Moment) -> Result<Asked, AgentError> {
         let model = seat.model.info().id.clone();
@@ -27,8 +36,14 @@ impl Chat<'_> {
         if moment == Moment::BeforeRun {
             self.greet(&loaded, seat.window).await?;
         }
-        if self.compact_if_due(seat, &loaded, moment).await? {
+        if self.compact_if_due(seat, &mut loaded, moment).await? {
             loaded = self.load(&model, seat.window).await?;
+        }
+        if moment == Moment::BeforeRun
+            && self.trigger == Trigger::Message
+            && let Some(quotes) = self.recall(&mut loaded, seat.window, false).await?
+        {
+            self.append("custom_message", quotes.payload(), |_| {}).await?;
         }
         let mut mending = Mending::default();
         loop {
@@ -70,28 +85,36 @@ impl Chat<'_> {
         self.thinking.or(level).unwrap_or(self.settings.agents.defaults.thinking_default)
     }
 
+    /// Fits it into `room` if need be.
+    pub(crate) async fn outgoing(&self, loaded: Loaded, window: Window, room: u64) -> Outgoing {
+        let (planner, size, room_for_messages) = (self.planner(window), loaded.size, loaded.room_for_messages(room));
+        let assembled = self.engine.assemble(loaded.conversation, planner.budget).await;
+        let system_prompt = assembled.system_prompt_addition.map(|addition| addition + "\n\n").unwrap_or_default()
+            + &loaded.system_prompt;
+        let mut messages = assembled.messages;
+        if planner.settings.enabled && size.measured > room {
+            fit(&mut messages, room_for_messages);
+        }
+        let estimate = loaded.fixed + messages.iter().map(Message::tokens).sum::<u64>();
+        let is_shortened = size.measured > room && estimate < size.estimated;
+        let measured = if is_shortened { (estimate as f64 * loaded.ratio) as u64 } else { size.measured };
+        // A long message matters more than the tools.
+        let tools = if measured > room && size.measured > room && estimate > room { Vec::new() } else { loaded.tools };
+        Outgoing { system_prompt, messages, tools, estimate, measured }
+    }
+
     async fn request(&self, seat: &Seat, loaded: Loaded, mending: &Mending) -> Result<Asked, AgentError> {
         let planner = self.planner(seat.window);
-        let (budget, size) = (planner.budget, loaded.size);
+        let (budget, size, of_tools) = (planner.budget, loaded.size, tool_tokens(&loaded.tools));
         let room = mending.room.unwrap_or(u64::MAX).min(budget.room());
         let thinking =
             if mending.omitted.contains_key(REASONING_REFUSED) { Thinking::Off } else { self.thinking(&loaded) };
-        let room_for_messages = loaded.room_for_messages(room);
-        let mut assembled = self.engine.assemble(loaded.conversation, budget).await;
-        let system_prompt = assembled.system_prompt_addition.map(|addition| addition + "\n\n").unwrap_or_default()
-            + &loaded.system_prompt;
-        let messages = &mut assembled.messages;
-        if planner.settings.enabled && size.measured > room {
-            fit(messages, room_for_messages);
-        }
+        let Outgoing { system_prompt, mut messages, tools, mut estimate, measured } =
+            self.outgoing(loaded, seat.window, room).await;
         if messages.last().is_none_or(|last| last.role() == Role::Assistant && last.calls().next().is_none()) {
-            messages.push(Message::user(GO_ON));
+            estimate += messages.push_mut(Message::user(GO_ON)).tokens();
         }
-        let estimate = loaded.fixed + messages.iter().map(Message::tokens).sum::<u64>();
-        let measured = if estimate < size.estimated { (estimate as f64 * loaded.ratio) as u64 } else { size.measured };
-        // A long message matters more than the tools.
-        let tools = if measured > room && size.measured > room && estimate > room { &[][..] } else { &loaded.tools };
-        let needed = tokens::estimate(&system_prompt) + estimate - loaded.fixed;
+        let needed = estimate - of_tools;
         if seat.window.known && planner.settings.enabled && needed > budget.window {
             return Err(AgentError::NoRoom { needed, window: budget.window });
         }
@@ -99,7 +122,7 @@ impl Chat<'_> {
         // Providers refuse a request whose prompt and output limit together pass the window.
         let free = budget.window.saturating_sub(measured.min(room)) * 3 / 4;
         let max_output = seat.model.info().usual_output(seat.window).map(|limit| limit.min(free).max(1));
-        let request = Request { tools, max_output, thinking, ..Request::new(&system_prompt, messages) };
+        let request = Request { tools: &tools, max_output, thinking, ..Request::new(&system_prompt, &messages) };
         // A failed attempt may have left a few characters that were held back.
         self.draft.lock().restart();
         let mut on_delta = |delta: Delta| {

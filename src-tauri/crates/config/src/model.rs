@@ -83,6 +83,8 @@ pub struct ModelEntry {
     pub context_window: Option<u64>,
     pub context_tokens: Option<u64>,
     pub max_tokens: Option<u64>,
+    /// Only for show, so an odd value is no reason to refuse the settings.
+    cost: serde_json::Value,
 }
 
 /// More keys for one provider, tried in turn when one is refused or used up.
@@ -179,6 +181,15 @@ impl Settings {
             config.api.get_or_insert(api.into());
         }
         Some(config)
+    }
+
+    /// In dollars, for so many tokens of input, output, cache reads and cache writes, if the model has prices.
+    pub fn cost(&self, provider: &str, id: &str, tokens: [u64; 4]) -> Option<f64> {
+        let prices =
+            self.models.providers.get(provider)?.models.iter().find(|entry| entry.id == id)?.cost.as_object()?;
+        let price = |kind| prices.get(kind).and_then(|price| price.as_f64()).unwrap_or(0.0);
+        let kinds = ["input", "output", "cacheRead", "cacheWrite"].into_iter().zip(tokens);
+        Some(kinds.map(|(kind, tokens)| price(kind) * tokens as f64).sum::<f64>() / 1e6)
     }
 
     /// The environment variables from which any key may come.

@@ -10,6 +10,7 @@ use crate::channels::{Binding, Channel, Commands, Hooks};
 use crate::compaction::{Compaction, Pruning};
 use crate::gateway::Gateway;
 use crate::model::{Auth, ModelChoice, Provider, Thinking};
+use crate::recall::Recall;
 use crate::schedules::{Cron, Heartbeat};
 use crate::session::Session;
 
@@ -102,6 +103,7 @@ pub struct AgentDefaults {
     pub sandbox: Sandbox,
     pub compaction: Compaction,
     pub context_pruning: Pruning,
+    pub recall: Recall,
     pub heartbeat: Heartbeat,
 }
 

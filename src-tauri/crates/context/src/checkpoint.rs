@@ -5,6 +5,7 @@ use creel_session::text::{abridge, headline};
 use creel_session::{Message, Part, Role, tokens};
 
 use crate::identifiers::{identifiers, texts_by_worth};
+use crate::secrets::{around_secrets, masked};
 
 const AUDITED_IDENTIFIERS: usize = 12;
 const MAX_RECENT_TURNS: usize = 12;
@@ -47,7 +48,8 @@ impl Span<'_> {
 
     pub fn identifiers(&self, limit: usize) -> Vec<&str> {
         let limit = if self.settings.identifier_policy == IdentifierPolicy::Strict { limit } else { 0 };
-        identifiers(texts_by_worth(self.messages).chain([self.earlier_summary]), limit)
+        let texts = texts_by_worth(self.messages).chain([self.earlier_summary]);
+        identifiers(texts.flat_map(around_secrets), limit)
     }
 
     pub fn audited_identifiers(&self) -> Vec<&str> {
@@ -135,7 +137,7 @@ impl Span<'_> {
         let replies = self.messages.iter().filter(|message| message.role() == Role::Assistant);
         let replies = replies.map(|reply| headline(&reply.text(), chars)).filter(|reply| !reply.is_empty());
         let replied = list("## The assistant's last replies", replies, room / 6);
-        let text = [OPENING, &earlier, &said, &done, &replied].concat();
+        let text = masked(&[OPENING, &earlier, &said, &done, &replied].concat(), |_| {}).into_owned();
         let names = self.missing_identifiers(&text, 4 * AUDITED_IDENTIFIERS, room / 6);
         text + &names + &open
     }

@@ -3,6 +3,7 @@
 use creel_session::{Message, Role};
 
 use crate::engine::Keep;
+use crate::recall::is_recalled;
 
 /// For each place from before the first message to after the last, whether a cut may fall there.
 /// None falls between a call and its result, nor after a last call that still waits for one.
@@ -19,7 +20,8 @@ pub(crate) fn allowed_cuts(messages: &[Message]) -> Vec<bool> {
                     allowed[call_at + 1..at].fill(false);
                 }
             }
-            Role::User => {}
+            // Quotes belong with the message that they were recalled for.
+            Role::User => allowed[at + 1] &= !is_recalled(message),
         }
     }
     if !waiting.is_empty() {

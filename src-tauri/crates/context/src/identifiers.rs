@@ -1,4 +1,4 @@
-//! Names that are useless unless exact: hashes, links, paths, hosts and long numbers.
+//! Names that are useless unless exact: hashes, links, paths, hosts, long numbers, files and names in code.
 
 use std::collections::HashSet;
 use std::sync::LazyLock;
@@ -8,6 +8,8 @@ use regex::Regex;
 use serde_json::Value;
 
 const LONGEST: usize = 200;
+const NAME_BYTES: std::ops::RangeInclusive<usize> = 5..=64;
+const EXTENSIONS: &str = "c cfg conf cpp cs css csv docx go h hpp html ini java jpg js json jsonl jsx kt lock log md mjs pdf php png py rb rs scss sh sql svg swift toml ts tsx txt vue xlsx xml yaml yml zip";
 
 static IDENTIFIER: LazyLock<Regex> = LazyLock::new(|| {
     let kinds = [
@@ -34,6 +36,25 @@ pub(crate) fn identifiers<'a>(texts: impl Iterator<Item = &'a str>, limit: usize
     found.filter(|name| name.len() <= LONGEST && !is_secret(name) && seen.insert(*name)).take(limit).collect()
 }
 
+/// Each file name without its folders, and each name with a hump or an inner underscore.
+pub(crate) fn names(text: &str) -> impl Iterator<Item = &str> {
+    let runs = text.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '_' | '.' | '-'));
+    runs.filter(|run| run.len() >= 4).flat_map(|run| {
+        let run = run.trim_end_matches(['.', '-']).trim_start_matches('-');
+        let ends_file = |&(at, _): &(usize, &str)| {
+            let extension = run[at + 1..].split(['.', '-']).next().unwrap_or_default();
+            (at > 0 && EXTENSIONS.split(' ').any(|known| known == extension)).then_some(at + 1 + extension.len())
+        };
+        let file = run.rmatch_indices('.').find_map(|dot| ends_file(&dot)).map(|end| &run[..end]);
+        let is_compound = |word: &&str| {
+            let has_hump =
+                word.as_bytes().windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
+            NAME_BYTES.contains(&word.len()) && (has_hump || word.trim_matches('_').contains('_'))
+        };
+        file.filter(|file| file.len() <= LONGEST).into_iter().chain(run.split(['.', '-']).filter(is_compound))
+    })
+}
+
 /// The texts of `messages`, those most worth remembering first: the user's, then the assistant's
 /// and its calls', then tool output, each from the newest.
 pub(crate) fn texts_by_worth(messages: &[Message]) -> impl Iterator<Item = &str> {
@@ -51,6 +72,12 @@ pub(crate) fn texts_by_worth(messages: &[Message]) -> impl Iterator<Item = &str>
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn files_and_compound_words_are_names() {
+        let found: Vec<_> = names("Open src/tide-table.test.ts:12, call this.nextTide(MAX_DEPTH). The end.").collect();
+        assert_eq!(found, ["tide-table.test.ts", "nextTide", "MAX_DEPTH"]);
+    }
 
     #[test]
     fn exact_names_are_found_once_and_secrets_are_not() {

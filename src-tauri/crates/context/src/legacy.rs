@@ -7,6 +7,8 @@ use crate::budget::Budget;
 use crate::checkpoint::Span;
 use crate::cut::first_kept;
 use crate::engine::{Assembled, Checkpoint, CompactRequest, ContextEngine, Conversation, EngineInfo};
+use crate::ledger::{LEDGER_TOKENS, Ledger, split_ledger};
+use crate::recall::without_recalled;
 use crate::summariser::Summariser;
 
 /// Many models refuse a larger limit, and no summary needs one.
@@ -18,13 +20,12 @@ pub struct Legacy;
 #[async_trait]
 impl ContextEngine for Legacy {
     fn info(&self) -> EngineInfo {
-        EngineInfo { id: "legacy", owns_compaction: false }
+        EngineInfo { id: "legacy", owns_compaction: false, recalls: false }
     }
 
     async fn assemble(&self, conversation: Conversation, _: Budget) -> Assembled {
         let estimated_tokens = conversation.tokens();
-        let summary = conversation.checkpoint.and_then(Event::into_message);
-        let messages = summary.into_iter().chain(conversation.messages).collect();
+        let messages = conversation.opening().into_iter().chain(conversation.messages).collect();
         Assembled { messages, estimated_tokens, system_prompt_addition: None }
     }
 
@@ -37,14 +38,19 @@ impl ContextEngine for Legacy {
         if cut == 0 && !oversized {
             return Ok(None);
         }
-        let earlier = conversation.checkpoint.as_ref().map(Event::text).unwrap_or_default();
-        let (messages, next) = (&conversation.messages[..cut], conversation.messages.get(cut));
-        let span = Span { earlier_summary: &earlier, messages, next, settings: request.settings };
+        let (earlier, _) = split_ledger(&conversation.checkpoint.as_ref().map(Event::text).unwrap_or_default());
+        let (leaving, tail) = conversation.messages.split_at(cut);
+        let messages = &without_recalled(leaving);
+        let span = Span { earlier_summary: &earlier, messages, next: tail.first(), settings: request.settings };
         let rules = match abridge(request.standing_rules.trim(), request.budget.checkpoint / 3) {
             rules if rules.is_empty() => String::new(),
             rules => format!("\n\n## Rules from AGENTS.md that still apply\n{rules}"),
         };
         let room = request.budget.checkpoint.saturating_sub(tokens::estimate(&rules) + tokens::PER_MESSAGE);
+        let ledger = Ledger::of(conversation, cut, request.settings);
+        let names = |summary: &str, room| ledger.section(summary, tail, room, &tokens::estimate);
+        let ledger_room = tokens::estimate(&names("", LEDGER_TOKENS.min(room / 3)));
+        let (whole_room, room) = (room, room - ledger_room);
 
         let appendix = span.appendix(room / 2);
         let limit = (room.saturating_sub(tokens::estimate(&appendix)) * 4 / 5).min(LONGEST_SUMMARY);
@@ -63,8 +69,12 @@ impl ContextEngine for Legacy {
             Ok(summary) => (span.finish(&summary, &appendix, room), None),
             Err(why) => (span.digest(room.min(LONGEST_SUMMARY)), Some(why)),
         };
+        // The ledger also gets what the summary left unused.
+        let ledger_room =
+            whole_room.saturating_sub(tokens::estimate(&summary)).min(whole_room / 2).clamp(ledger_room, LEDGER_TOKENS);
         Ok(Some(Checkpoint {
-            summary: summary + &rules,
+            ledger: ledger.to_stored(),
+            summary: format!("{summary}{rules}{}", names(&summary, ledger_room)),
             first_kept_id: conversation.ids.get(cut).cloned(),
             without_model,
         }))

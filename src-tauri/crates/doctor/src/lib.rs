@@ -28,3 +28,7 @@ pub use report::{Issue, MigrationRun, Report, TargetReport, Totals};
 pub use settings::{SettingsGroup, SettingsGroupId, settings_groups};
 pub use source::layout::{agents_with_legacy_files, expand, watched_folders};
 pub use upkeep::{Salvage, Vacuumed};
+
+pub fn host_name() -> String {
+    sysinfo::System::host_name().unwrap_or_else(|| "this computer".into())
+}

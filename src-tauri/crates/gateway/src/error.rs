@@ -107,7 +107,11 @@ impl From<ModelError> for ApiError {
 impl From<AgentError> for ApiError {
     fn from(error: AgentError) -> Self {
         match error {
-            AgentError::NoSession(_) => Self::invalid(error),
+            AgentError::NoSession(_)
+            | AgentError::OverBudget(_)
+            | AgentError::StaleDraft
+            | AgentError::NotInForce
+            | AgentError::SummarySize { .. } => Self::invalid(error),
             AgentError::Cancelled => Self::unavailable(error).because(Cause::Cancelled),
             _ => Self::unavailable(error),
         }

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
-use creel_agent::AgentError;
+use creel_agent::{AgentError, Embeddings};
 use creel_config::{Patience, SettingsFile};
 use creel_session::{AgentId, Clock, SessionKey};
 use creel_store::{Row, Store, Stores};
@@ -32,6 +32,7 @@ pub struct Gateway {
     pub(crate) stores: Stores,
     pub(crate) settings: Arc<SettingsFile>,
     pub(crate) models: Models,
+    pub(crate) embeddings: Arc<Embeddings>,
     pub(crate) lanes: Lanes,
     pub(crate) approvals: Approvals,
     pub(crate) devices: Registry,
@@ -68,6 +69,7 @@ impl Gateway {
             stores: Stores::new(state_dir),
             settings: SettingsFile::open(state_dir).into(),
             models: Models::default(),
+            embeddings: Embeddings::new(state_dir).into(),
             lanes: Lanes::new(closing.clone()),
             approvals: Approvals::default(),
             clock,

@@ -16,6 +16,7 @@ mod log;
 mod maintenance;
 mod messages;
 mod models;
+mod onlooker;
 mod outbound;
 mod ownership;
 pub mod protocol;

@@ -7,13 +7,13 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use creel_agent::{
-    AgentError, Chat, CompactionResult, CompactionStage, Host, Outcome, Pick, Sender, Spawn, ToolStage, Trigger,
-    Workspace,
+    AgentError, Chat, CompactionStage, Host, Outcome, Pick, Sender, Spawn, ToolStage, Trigger, Workspace,
 };
 use creel_config::{Settings, Thinking};
-use creel_context::Legacy;
-use creel_models::{Model, ModelInfo};
+use creel_context::engine_of;
+use creel_models::{Model, ModelInfo, Window};
 use creel_store::{Row, Store};
+use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::Notify;
@@ -47,6 +47,17 @@ pub(crate) struct Manner {
     pub reply_to: Option<Outlet>,
 }
 
+/// Work on a chat's compactions.
+pub(crate) trait Revision<T>:
+    for<'a> FnOnce(&'a Chat<'a>, Window) -> BoxFuture<'a, Result<T, AgentError>> + Send + 'static
+{
+}
+
+impl<T, F> Revision<T> for F where
+    F: for<'a> FnOnce(&'a Chat<'a>, Window) -> BoxFuture<'a, Result<T, AgentError>> + Send + 'static
+{
+}
+
 pub(crate) struct Running {
     gateway: Arc<Gateway>,
     store: Arc<Store>,
@@ -75,7 +86,8 @@ impl Running {
             trigger: self.manner.trigger,
             thinking: self.manner.thinking,
             settings: &self.settings,
-            engine: &Legacy,
+            engine: engine_of(&self.settings),
+            embeddings: &self.gateway.embeddings,
             workspace: Workspace::of(key, &self.settings, self.gateway.stores.state_dir())
                 .for_run(self.manner.sender, self.row.lock().listing.elevated_level.as_deref()),
             clock: &self.gateway.clock,
@@ -99,7 +111,21 @@ impl Running {
         }
         // Clients hear of a failure as the compaction ends, and the next turn tries again.
         _ = chat.tidy(answered).await;
+        self.embed_meanwhile();
         self.leave("run");
+    }
+
+    /// Nobody waits for this, not even a command that is about to exit: a later turn goes on with it.
+    fn embed_meanwhile(&self) {
+        let model = self.settings.agents.defaults.recall.embedding_model();
+        let Some(model) = model.filter(|_| engine_of(&self.settings).info().recalls).map(str::to_owned) else { return };
+        let (embeddings, store) = (self.gateway.embeddings.clone(), self.store.clone());
+        let (key, stop) = (self.ticket.key.clone(), self.gateway.closing.clone());
+        tokio::task::spawn_blocking(move || {
+            if let Err(error) = embeddings.catch_up(&store, &key, &model, &stop) {
+                tracing::warn!(%key, "embedding stopped: {error}");
+            }
+        });
     }
 
     pub async fn answer_unasked(self) {
@@ -132,12 +158,13 @@ impl Running {
         self.leave("run");
     }
 
-    pub async fn compact(self, keep_recent: bool, instructions: Option<&str>) -> Result<Option<CompactionResult>> {
+    /// `work` is given the window that the chat has when no model answers.
+    pub async fn revise<T>(self, reason: &str, work: impl Revision<T>) -> Result<T> {
         let window = window_of(&RowViews::new(&self.gateway).view(self.row.lock().clone()));
         let chat = self.chat();
-        let compacted = chat.compact(keep_recent, instructions, window).await;
-        self.leave("compact");
-        Ok(compacted?)
+        let revised = work(&chat, window).await;
+        self.leave(reason);
+        Ok(revised?)
     }
 
     fn leave(self, reason: &str) {

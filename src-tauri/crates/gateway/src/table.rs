@@ -132,6 +132,17 @@ methods! {
     LogsTail            "logs.tail"             READ  (p::LogParams) -> p::LogTail = logs::tail;
     ConfigGet           "config.get"            READ  (p::Empty) -> p::ConfigView = config::get;
     ConfigPatch         "config.patch"          WRITE (p::ConfigPatchParams) -> p::ConfigView = config::patch;
+    ContextPreview      "context.preview"       READ  (p::ContextParams) -> p::ContextPreview = context::preview;
+    ContextTimeline     "context.timeline"      READ  (p::SessionKeyParams) -> p::Timeline = context::timeline;
+    ContextRecalled     "context.recalled"      READ  (p::RecalledParams) -> p::RecalledTurns = context::recalled;
+    ContextPin          "context.pin"           WRITE (p::PinParams) -> p::Pins = context::pin;
+    CompactionList      "compaction.list"       READ  (p::SessionKeyParams) -> p::Compactions = compactions::list;
+    CompactionPreview   "compaction.preview"    READ  (p::DraftParams) -> p::Drafted = compactions::preview;
+    CompactionApply     "compaction.apply"      WRITE (p::ApplyParams) -> p::Compactions = compactions::apply;
+    CompactionEdit      "compaction.edit"       WRITE (p::EditParams) -> p::Compactions = compactions::edit;
+    CompactionUndo      "compaction.undo"       WRITE (p::UndoParams) -> p::Compactions = compactions::undo;
+    EmbeddingsStatus    "embeddings.status"     READ  (p::Empty) -> p::Embeddings = embeddings::status;
+    EmbeddingsSet       "embeddings.set"        WRITE (p::EmbeddingsParams) -> p::Embeddings = embeddings::set;
     ChatHistory         "chat.history"          READ  (p::HistoryParams) -> p::History = history::history;
     ChatSend            "chat.send"             WRITE (p::SendParams) -> p::RunStarted = chat::send;
     ChatRetry           "chat.retry"            WRITE (p::SessionKeyParams) -> p::RunStarted = chat::retry;

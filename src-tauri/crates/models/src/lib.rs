@@ -1,11 +1,13 @@
 //! Talking to model servers: wire formats, fixes to the outgoing copy, and error classes.
 
+mod as_sent;
 mod catalogue;
 mod classify;
 mod client;
 mod dialect;
 mod endpoint;
 mod error;
+mod hub;
 mod hygiene;
 mod overflow;
 mod probe;
@@ -18,10 +20,12 @@ use creel_config::Thinking;
 use creel_session::{Message, StopReason, Usage};
 use serde_json::Value;
 
+pub use as_sent::as_sent;
 pub use catalogue::{Window, catalogue_window};
 pub use client::HttpModel;
 pub use endpoint::{Endpoint, http_client, public_url};
 pub use error::ModelError;
+pub use hub::{HubError, download};
 pub use overflow::Counts;
 pub use probe::{ModelServer, ServedModel, discover, probe};
 pub use wire::Api;

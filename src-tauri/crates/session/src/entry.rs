@@ -8,6 +8,8 @@ pub const OWN_FIELD: &str = "__creel";
 /// Own fields of an entry: notices that wait for the next turn, and the names of the fields that the user set here.
 pub const NOTICES: &str = "notices";
 pub(crate) const PATCHED: &str = "patched";
+/// An own field of an entry: the messages that stay in the context.
+pub const PINS: &str = "pins";
 
 /// A session's mutable record, under OpenClaw's field names. Unknown fields are kept, and a
 /// known one of the wrong type reads as absent.
@@ -80,7 +82,7 @@ impl Entry {
     /// For an entry from elsewhere that replaces `local`. Its own claims to be the user's do not count.
     pub fn keep_choices(&mut self, local: &Self) {
         self.remember(PATCHED, Value::Null);
-        self.remember(NOTICES, local.own(NOTICES).clone());
+        [NOTICES, PINS].into_iter().for_each(|name| self.remember(name, local.own(name).clone()));
         local.patched().for_each(|field| self.patch(field, local.0.get(field).cloned().unwrap_or_default()));
     }
 

@@ -5,6 +5,10 @@ use crate::message::{Message, Part, failed, joined_text};
 use crate::{silent, tokens};
 
 const HEADER_VERSION: u32 = 3;
+/// The `customType` of the quotes that were recalled for the message before them.
+pub const RECALLED: &str = "creel-recall";
+/// The `customType` of an event that takes back the compaction `data.compactionId`.
+pub const UNDO: &str = "creel-undo";
 
 /// What an event means. The numbers are stored in the index, so they never change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,12 +27,14 @@ pub enum EventKind {
     Leaf = 9,
     /// Part of the tree, but never sent to the model.
     State = 10,
+    /// It takes back a compaction.
+    Undo = 11,
 }
 
 impl EventKind {
     pub fn from_code(code: u8) -> Self {
         use EventKind::*;
-        let kinds = [Header, User, Assistant, ToolResult, Note, Compaction, Reset, BranchSummary, Leaf, State];
+        let kinds = [Header, User, Assistant, ToolResult, Note, Compaction, Reset, BranchSummary, Leaf, State, Undo];
         kinds.into_iter().find(|kind| *kind as u8 == code).unwrap_or(Unknown)
     }
 
@@ -86,6 +92,7 @@ impl Event {
             "reset" => EventKind::Reset,
             "branch_summary" => EventKind::BranchSummary,
             "leaf" => EventKind::Leaf,
+            "custom" if self.0["customType"] == UNDO => EventKind::Undo,
             "model_change" | "thinking_level_change" | "custom" | "label" | "session_info" => EventKind::State,
             _ => EventKind::Unknown,
         }
@@ -102,6 +109,11 @@ impl Event {
 
     pub fn id_or_place(written: Option<&str>, seq: u32) -> String {
         written.filter(|id| !id.is_empty()).map_or_else(|| format!("n{seq:07x}"), str::to_owned)
+    }
+
+    /// Names a checkpoint's first kept event, or the compaction that an undo takes back.
+    pub fn earlier_id(&self) -> Option<&Value> {
+        if self.kind() == EventKind::Undo { self.0["data"].get("compactionId") } else { self.0.get("firstKeptEntryId") }
     }
 
     pub fn time(&self) -> Option<i64> {
@@ -134,7 +146,7 @@ impl Event {
     pub fn is_shown(&self) -> bool {
         match self.kind() {
             EventKind::Note if matches!(self.role(), "custom" | "hookMessage") => self.body()["display"] == true,
-            EventKind::Unknown | EventKind::Header | EventKind::Leaf | EventKind::State => false,
+            EventKind::Unknown | EventKind::Header | EventKind::Leaf | EventKind::State | EventKind::Undo => false,
             EventKind::Assistant => !self.is_silent(),
             _ => true,
         }

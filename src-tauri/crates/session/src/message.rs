@@ -66,7 +66,7 @@ impl<'a> Part<'a> {
         })
     }
 
-    pub(crate) fn tokens(self) -> u64 {
+    pub fn tokens(self) -> u64 {
         match self {
             Self::Text(text) => tokens::estimate(text),
             // Earlier reasoning is not sent again.

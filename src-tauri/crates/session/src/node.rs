@@ -14,7 +14,7 @@ pub struct Node {
     pub spoken: bool,
     pub tokens: u32,
     pub reported_tokens: Option<u32>,
-    /// For a checkpoint: the first earlier event that the model still sees.
+    /// For a checkpoint: the first earlier event that the model still sees. For an undo: its compaction.
     pub first_kept: Option<u32>,
 }
 
@@ -35,6 +35,19 @@ impl Node {
             first_kept: None,
         }
     }
+
+    pub fn undoes(&self) -> Option<u32> {
+        self.first_kept.filter(|_| self.kind == EventKind::Undo)
+    }
+}
+
+/// Takes each undo out of a branch, together with its compaction.
+pub fn drop_undone<T>(branch: &mut Vec<T>, node: impl Fn(&T) -> Node) {
+    let undone: Vec<_> = branch.iter().filter_map(|item| node(item).undoes()).collect();
+    branch.retain(|item| match node(item) {
+        Node { kind: EventKind::Compaction, seq, .. } => !undone.contains(&seq),
+        Node { kind, .. } => kind != EventKind::Undo,
+    });
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -51,8 +64,17 @@ pub struct ContextSize {
 pub fn context_size(newest_first: impl IntoIterator<Item = Node>) -> ContextSize {
     let mut estimated = 0;
     let mut start = None;
+    // While one of these is still ahead, the reports are of a context that has since been taken back.
+    let mut undone = Vec::new();
     for node in newest_first {
-        match (start, node.reported_tokens) {
+        if let Some(at) = undone.iter().position(|&seq| seq >= node.seq)
+            && undone.swap_remove(at) == node.seq
+            && node.kind == EventKind::Compaction
+        {
+            continue;
+        }
+        undone.extend(node.undoes());
+        match (start, node.reported_tokens.filter(|_| undone.is_empty())) {
             (Some(start), _) if node.seq < start || node.kind == EventKind::Reset => break,
             (Some(_), _) if node.kind.is_checkpoint() => continue,
             (None, Some(reported)) => {
@@ -97,5 +119,10 @@ mod tests {
         branch.push(Node { first_kept: Some(2), ..node(4, EventKind::Compaction, None) });
         let size = context_size(branch.iter().rev().copied());
         assert_eq!(size, ContextSize { tokens: 30, estimated: 30, reported_by: None });
+
+        branch.push(node(5, EventKind::Assistant, Some(40)));
+        branch.push(Node { first_kept: Some(4), tokens: 0, ..node(6, EventKind::Undo, None) });
+        let size = context_size(branch.iter().rev().copied());
+        assert_eq!(size, ContextSize { tokens: 180_020, estimated: 20, reported_by: Some(2) });
     }
 }

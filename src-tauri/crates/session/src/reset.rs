@@ -5,13 +5,13 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use serde_json::Value;
 
-use crate::entry::{Entry, NOTICES, OWN_FIELD, PATCHED};
+use crate::entry::{Entry, NOTICES, OWN_FIELD, PATCHED, PINS};
 
 /// What describes one session, as opposed to its chat.
 const SESSION_FIELDS: &str = "sessionFile inputTokens outputTokens totalTokens totalTokensFresh cacheRead cacheWrite \
     lifetimeTokens estimatedCostUsd compactionCount compactionCheckpoints memoryFlushAt memoryFlushCompactionCount \
     forkedFromParent systemSent abortedLastRun systemPromptReport skillsSnapshot cliSessionIds";
-const OWN_CHAT_FIELDS: [&str; 2] = ["calibration", PATCHED];
+const OWN_CHAT_FIELDS: [&str; 3] = ["calibration", PATCHED, PINS];
 const CRON_FIELDS: &str = "heartbeatTaskState chatType thinkingLevel fastMode verboseLevel traceLevel reasoningLevel \
     ttsAuto responseUsage pinnedAt label displayName archivedAt lastReadAt markedUnreadAt lastActivityAt";
 const MODEL_FIELDS: &str = "modelOverride providerOverride modelOverrideSource agentRuntimeOverride";

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use serde_json::Value;
+
 /// The longest start of `text` that fits in `max_bytes`.
 pub fn prefix(text: &str, max_bytes: usize) -> &str {
     &text[..text.floor_char_boundary(max_bytes)]
@@ -62,6 +64,16 @@ pub fn size(bytes: u64) -> String {
         bytes as f64 / 1000f64.powi(power as i32),
         ["B", "kB", "MB", "GB", "TB"][power as usize]
     )
+}
+
+/// Visits each string in `value`, however deep.
+pub fn each_string<'a>(value: &'a Value, visit: &mut impl FnMut(&'a str)) {
+    match value {
+        Value::String(text) => visit(text),
+        Value::Array(items) => items.iter().for_each(|item| each_string(item, visit)),
+        Value::Object(fields) => fields.values().for_each(|field| each_string(field, visit)),
+        _ => {}
+    }
 }
 
 /// `128000` as `128,000`.

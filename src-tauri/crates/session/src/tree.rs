@@ -36,7 +36,7 @@ pub struct Link {
     kind: EventKind,
     /// A `leaf` event's target, or any other event's parent.
     parent: Pointer,
-    /// A checkpoint's first kept event, or a `leaf` event's `appendParentId`.
+    /// A checkpoint's first kept event, an undo's compaction, or a `leaf` event's `appendParentId`.
     other: Pointer,
     side: bool,
     /// It starts a second file of its session, and follows the leaf although it names no parent.
@@ -50,9 +50,9 @@ impl Link {
         let pointer = |field| Pointer::of(event.0.get(field));
         let (parent, other) = match kind {
             EventKind::Leaf => (pointer("targetId"), pointer("appendParentId")),
-            EventKind::Compaction | EventKind::Reset => {
+            EventKind::Compaction | EventKind::Reset | EventKind::Undo => {
                 let index = event.0["firstKeptEntryIndex"].as_u64().and_then(|index| index.try_into().ok());
-                (pointer("parentId"), index.map_or(pointer("firstKeptEntryId"), Pointer::Seq))
+                (pointer("parentId"), index.map_or(Pointer::of(event.earlier_id()), Pointer::Seq))
             }
             _ => (pointer("parentId"), Pointer::Absent),
         };

@@ -53,7 +53,7 @@ impl Writer<'_> {
         let outline = self.transcript(transcript)?.outline;
         event.0["parentId"] = self.id_at(transcript, outline.leaf)?.into();
         let mut node = Node::of(&event, outline.events);
-        if let Some(id) = event.0["firstKeptEntryId"].as_str() {
+        if let Some(id) = event.earlier_id().and_then(|id| id.as_str()) {
             node.first_kept = self.node_by_id(transcript, id)?.map(|kept| kept.node.seq);
         }
         let position = node.shown.then_some(outline.shown + 1);

@@ -1,7 +1,7 @@
 //! The branches of a transcript: finding them, and moving the leaf from one to another.
 
 use creel_session::text::headline;
-use creel_session::{Event, EventKind, Node, new_id};
+use creel_session::{Event, EventKind, Node, drop_undone, new_id};
 use foldhash::{HashMap, HashSet};
 use rusqlite::params;
 use serde_json::json;
@@ -108,6 +108,7 @@ impl Reader<'_> {
             all.map(|placed| placed.node).take_while(|node| node.kind != EventKind::Reset).collect()
         })?;
         line.reverse();
+        drop_undone(&mut line, |node| *node);
         Ok(line)
     }
 

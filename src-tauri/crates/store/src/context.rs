@@ -23,8 +23,12 @@ pub struct Context {
 impl Reader<'_> {
     /// Whether the model still owes a reply to what it would be sent.
     pub fn is_unanswered(self, transcript: TranscriptId) -> Result<bool> {
-        let ends_talk =
-            |node: &Node| node.kind == EventKind::Reset || (node.tokens > 0 && node.kind != EventKind::Compaction);
+        let ends_talk = |node: &Node| {
+            node.kind == EventKind::Reset
+                || (node.tokens > 0
+                    && node.kind != EventKind::Compaction
+                    && (node.shown || node.kind != EventKind::Note))
+        };
         Ok(match self.scan_branch(transcript, |nodes| nodes.map(|placed| placed.node).find(ends_talk))? {
             Some(last) if last.kind == EventKind::Assistant => {
                 let reply = self.log(transcript).event(last.seq)?;
@@ -32,6 +36,26 @@ impl Reader<'_> {
             }
             last => last.is_some_and(|last| matches!(last.kind, EventKind::User | EventKind::ToolResult)),
         })
+    }
+
+    /// About `max_tokens` of what came just before the event `first_kept`, back to the last reset.
+    pub fn before_context(
+        self,
+        transcript: TranscriptId,
+        first_kept: Option<&str>,
+        max_tokens: u64,
+    ) -> Result<Vec<Event>> {
+        let start = first_kept.map(|id| self.node_of(transcript, id)).transpose()?.flatten();
+        let (end, mut tokens) = (start.map_or(u32::MAX, |start| start.seq.saturating_sub(1)), 0);
+        let fits = |node: &Node| {
+            tokens += u64::from(node.tokens).min(max_tokens / 16);
+            tokens <= max_tokens && node.kind != EventKind::Reset
+        };
+        let mut nodes: Vec<_> =
+            self.scan_branch_from(transcript, end, |nodes| nodes.map(|placed| placed.node).take_while(fits).collect())?;
+        nodes.retain(|node| node.tokens > 0 && node.kind != EventKind::Compaction);
+        nodes.reverse();
+        self.events(transcript, &nodes)
     }
 
     pub fn transcript_bytes(self, transcript: TranscriptId) -> Result<u64> {

@@ -14,7 +14,7 @@ use crate::error::{Result, StoreError};
 use crate::write_queue::{Company, Pending, WriteQueue};
 
 /// Step `n` takes a file from format `n` to `n + 1`. Released steps never change.
-const MIGRATIONS: &[&str] = &[include_str!("schema.sql"), include_str!("schema-2.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("schema.sql"), include_str!("schema-2.sql"), include_str!("schema-3.sql")];
 const APPLICATION_ID: u32 = u32::from_be_bytes(*b"Crel");
 const IDLE_READERS: usize = 3;
 

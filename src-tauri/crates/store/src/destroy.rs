@@ -10,8 +10,18 @@ use crate::search::Indexer;
 use crate::transcripts::TranscriptId;
 
 /// Every table with a `transcript` column, but for the rows.
-const TABLES: [&str; 8] =
-    ["nodes", "blocks", "placements", "archives", "archived_blocks", "endings", "transcript_origins", "row_origins"];
+const TABLES: [&str; 10] = [
+    "nodes",
+    "blocks",
+    "placements",
+    "archives",
+    "archived_blocks",
+    "endings",
+    "transcript_origins",
+    "row_origins",
+    "steps",
+    "vectors",
+];
 
 /// Names a chat by its first words, if `event` can be those.
 pub fn opening_of(key: &SessionKey, event: &Event) -> Option<i64> {
@@ -101,6 +111,7 @@ impl Writer<'_> {
             Err(StoreError::ArchiveLost(_)) => (false, None),
             opening => (true, opening?),
         };
+        self.unquote(transcript)?;
         for name in self.names_of(transcript)? {
             self.bury(&name, opening.unwrap_or(0), now)?;
         }

@@ -143,7 +143,8 @@ impl Writer<'_> {
     }
 
     pub(crate) fn derive_all(&self) -> Result<()> {
-        self.sql.execute_batch("DELETE FROM nodes; INSERT INTO words (words) VALUES ('delete-all');")?;
+        self.sql
+            .execute_batch("DELETE FROM nodes; DELETE FROM steps; INSERT INTO words (words) VALUES ('delete-all');")?;
         // Oldest first, as an import stores them, because search ranks the last stored.
         let query = "SELECT id FROM transcripts
                      ORDER BY (SELECT max(updated_at) FROM sessions WHERE transcript = transcripts.id), id";

@@ -1,6 +1,6 @@
 //! The derived row of each event.
 
-use creel_session::{EventKind, Link, Node, Tree, id_hash};
+use creel_session::{ContextSize, Event, EventKind, Link, Node, Tree, context_size, drop_undone, id_hash};
 use rusqlite::{OptionalExtension, params};
 
 use crate::database::{Reader, Writer};
@@ -77,7 +77,47 @@ impl Reader<'_> {
         transcript: TranscriptId,
         scan: impl FnOnce(&mut dyn Iterator<Item = PlacedNode>) -> T,
     ) -> Result<T> {
-        self.scan_nodes(select_nodes!("WHERE transcript = ? AND on_branch ORDER BY seq DESC"), [transcript], scan)
+        self.scan_branch_from(transcript, u32::MAX, scan)
+    }
+
+    /// The active branch from `seq` back.
+    pub(crate) fn scan_branch_from<T>(
+        self,
+        transcript: TranscriptId,
+        seq: u32,
+        scan: impl FnOnce(&mut dyn Iterator<Item = PlacedNode>) -> T,
+    ) -> Result<T> {
+        let query = select_nodes!("WHERE transcript = ? AND seq <= ? AND on_branch ORDER BY seq DESC");
+        self.scan_nodes(query, params![transcript, seq], scan)
+    }
+
+    /// The last `limit` events of the active branch up to `seq`, oldest first.
+    pub fn branch_up_to(self, transcript: TranscriptId, seq: u32, limit: usize) -> Result<Vec<Node>> {
+        let mut nodes: Vec<_> =
+            self.scan_branch_from(transcript, seq, |nodes| nodes.take(limit).map(|placed| placed.node).collect())?;
+        nodes.reverse();
+        Ok(nodes)
+    }
+
+    pub fn context_size_at(self, transcript: TranscriptId, seq: u32) -> Result<ContextSize> {
+        self.scan_branch_from(transcript, seq, |nodes| context_size(nodes.map(|placed| placed.node)))
+    }
+
+    pub fn events(self, transcript: TranscriptId, nodes: &[Node]) -> Result<Vec<Event>> {
+        let mut log = self.log(transcript);
+        nodes.iter().map(|node| log.event(node.seq)).collect()
+    }
+
+    /// If it is on the active branch.
+    pub fn node_of(self, transcript: TranscriptId, id: &str) -> Result<Option<Node>> {
+        Ok(self.node_by_id(transcript, id)?.filter(|placed| placed.on_branch).map(|placed| placed.node))
+    }
+
+    /// The first on the active branch, from `seq` on, that the model is sent.
+    pub fn first_message_from(self, transcript: TranscriptId, seq: u32) -> Result<Option<Node>> {
+        let is_message =
+            |placed: &PlacedNode| placed.on_branch && placed.node.tokens > 0 && !placed.node.kind.is_checkpoint();
+        self.scan_log(transcript, seq, |nodes| nodes.filter(is_message).map(|placed| placed.node).next())
     }
 
     /// Every branch, in log order from `seq` on.
@@ -117,11 +157,14 @@ impl Reader<'_> {
         Ok(self.node_by_id(transcript, id)?.is_some())
     }
 
-    /// Compactions and resets on the active branch, oldest first.
+    /// Compactions and resets on the active branch, oldest first, without those that were undone.
     pub fn checkpoints(self, transcript: TranscriptId) -> Result<Vec<PlacedNode>> {
-        let query =
-            select_nodes!("INDEXED BY checkpoints WHERE transcript = ? AND kind IN (6, 7) AND on_branch ORDER BY seq");
-        self.scan_nodes(query, [transcript], |nodes| nodes.collect())
+        let query = select_nodes!(
+            "INDEXED BY checkpoints WHERE transcript = ? AND kind IN (6, 7, 11) AND on_branch ORDER BY seq"
+        );
+        let mut checkpoints = self.scan_nodes(query, [transcript], |nodes| nodes.collect())?;
+        drop_undone(&mut checkpoints, |placed: &PlacedNode| placed.node);
+        Ok(checkpoints)
     }
 
     pub(crate) fn next_node_id(self) -> Result<i64> {

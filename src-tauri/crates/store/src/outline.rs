@@ -1,9 +1,10 @@
 //! What a list row needs to know about a transcript, kept up to date on every write.
 
 use creel_session::text::headline;
-use creel_session::{Event, EventKind, context_size};
+use creel_session::{Event, EventKind};
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::database::Writer;
 use crate::error::Result;
@@ -26,7 +27,7 @@ pub struct Outline {
     pub last_reset: u32,
     pub compactions: u32,
     pub tokens: u64,
-    /// The part of `tokens` that no provider has counted.
+    /// The plain estimate for what no provider has counted. `tokens` has it calibrated.
     pub estimated_tokens: u64,
     /// The model whose report `tokens` last rested on.
     pub provider: Option<String>,
@@ -35,6 +36,12 @@ pub struct Outline {
     pub preview: Option<String>,
     pub started_at: i64,
     pub last_event_at: i64,
+    /// The session that this one continues, after an automatic reset or a truncation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub continues: Option<String>,
+    /// Where the last reset was automatic: the position of the last one that the user asked for, or 0.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_chosen_reset: Option<u32>,
 }
 
 impl Outline {
@@ -48,6 +55,7 @@ impl Writer<'_> {
     pub(crate) fn refresh_outline(&self, transcript: TranscriptId, mut outline: Outline) -> Result<Outline> {
         let mut log = self.log(transcript);
         let tail: Vec<_> = self.scan_branch(transcript, |nodes| nodes.take(LOOK_AT).collect())?;
+        let is_fresh = outline.leaf.is_none();
         outline.leaf = tail.first().map(|leaf| leaf.node.seq);
         outline.last_event_at = tail.first().map_or(0, |leaf| leaf.node.time);
         outline.started_at = self.node_at(transcript, 0)?.map_or(0, |header| header.node.time);
@@ -59,9 +67,23 @@ impl Writer<'_> {
         outline.compactions = since_reset as u32;
         outline.last_reset = reset.and_then(|reset| reset.position).unwrap_or(0);
 
-        let size = self.scan_branch(transcript, |nodes| context_size(nodes.map(|placed| placed.node)))?;
-        (outline.tokens, outline.estimated_tokens) = (size.tokens, size.estimated);
+        if is_fresh {
+            outline.continues = continued_session(&log.event(0)?);
+            let mut last_chosen = 0;
+            for reset in checkpoints.iter().rev().filter(|placed| placed.node.kind == EventKind::Reset) {
+                if !is_automatic(&log.event(reset.node.seq)?.0["reason"]) {
+                    last_chosen = reset.position.unwrap_or(0);
+                    break;
+                }
+            }
+            outline.last_chosen_reset = Some(last_chosen).filter(|&position| position != outline.last_reset);
+        }
+
+        let size = self.context_size_at(transcript, u32::MAX)?;
         let last_report = tail.iter().find(|placed| placed.node.reported_tokens.is_some());
+        let has_reports = size.reported_by.is_some() || last_report.is_some();
+        outline.tokens = if has_reports { self.calibrated(transcript, size)? } else { size.tokens };
+        outline.estimated_tokens = size.estimated;
         if let Some(seq) = size.reported_by.or(last_report.map(|placed| placed.node.seq)) {
             let reply = log.event(seq)?;
             outline.provider = reply.body()["provider"].as_str().map(|name| headline(name, PREVIEW_CHARS));
@@ -86,6 +108,16 @@ impl Writer<'_> {
         update.execute(params![serde_json::to_string(&outline)?, transcript])?;
         Ok(outline)
     }
+}
+
+fn is_automatic(reset_reason: &Value) -> bool {
+    reset_reason == "daily" || reset_reason == "idle"
+}
+
+/// A fork's header names its parent too, which readers know by its other key.
+fn continued_session(Event(header): &Event) -> Option<String> {
+    let earlier = if is_automatic(&header["startReason"]) { "previousSessionId" } else { "parentSession" };
+    header[earlier].as_str().filter(|id| id.len() <= PREVIEW_CHARS).map(str::to_owned)
 }
 
 /// A slash command such as `/new` says nothing about the chat.

@@ -87,6 +87,12 @@ pub struct Row {
 }
 
 impl Row {
+    /// Stands for a chat in which nothing has been said yet. No transcript has its id.
+    pub fn unstarted(key: &SessionKey) -> Self {
+        let (transcript, session_id, updated_at, pinned, archived, listing, outline) = Default::default();
+        Self { key: key.clone(), transcript, session_id, updated_at, pinned, archived, listing, outline }
+    }
+
     /// Pinned first, then newest.
     pub fn list_order(&self, other: &Self) -> std::cmp::Ordering {
         (other.pinned, other.updated_at, &self.key).cmp(&(self.pinned, self.updated_at, &other.key))

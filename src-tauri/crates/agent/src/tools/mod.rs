@@ -1,16 +1,18 @@
 //! What the model can do besides talk. A tool's failure is a result for the model, never the turn's.
 
 mod files;
+mod history;
 mod memory;
 mod shell;
 mod workspace;
 
+use creel_models::ToolSpec;
 use creel_session::Message;
 use creel_store::SAVED_NOTE;
 use serde_json::{Value, json};
 
 pub use self::workspace::{Sender, Workspace};
-use crate::chat::{Chat, Spawn};
+use crate::chat::{Chat, Spawn, blocking};
 
 /// The text for the model, either way.
 type ToolResult<T = String> = Result<T, String>;
@@ -48,8 +50,12 @@ fn text<'a>(arguments: &'a Value, names: &[&str]) -> ToolResult<&'a str> {
 }
 
 impl Chat<'_> {
+    pub(crate) fn tools(&self) -> Vec<ToolSpec> {
+        self.workspace.tools(self.engine.info().recalls)
+    }
+
     pub(crate) async fn use_tool(&self, call: Call<'_>) -> ToolResult {
-        let offered: Vec<_> = self.workspace.tools().iter().map(|tool| tool.name).collect();
+        let offered: Vec<_> = self.tools().iter().map(|tool| tool.name).collect();
         if !offered.contains(&call.name) {
             return Err(format!("There is no tool {} in this chat. Its tools are: {}.", call.name, offered.join(", ")));
         }
@@ -58,6 +64,7 @@ impl Chat<'_> {
         }
         match call.name {
             "exec" => return self.cancel.run_until_cancelled(self.exec(call.arguments)).await.ok_or(STOPPED)?,
+            "history_search" | "history_fetch" => return self.read_history(call).await,
             "sessions_spawn" => return self.spawn(call.arguments).await,
             _ => {}
         }
@@ -84,6 +91,21 @@ impl Chat<'_> {
         result
     }
 
+    async fn read_history(&self, Call { name, arguments, .. }: Call<'_>) -> ToolResult {
+        let (store, key, clock) = (self.store.clone(), self.key.clone(), self.clock.clone());
+        let (searches, arguments) = (name == "history_search", arguments.clone());
+        let read = move || match searches {
+            true => history::search(&store, &key, &clock, text(&arguments, &["query"])?),
+            false => history::fetch(
+                &store,
+                &key,
+                text(&arguments, &["id"])?,
+                arguments["offset"].as_u64().unwrap_or(0) as usize,
+            ),
+        };
+        blocking(read).await.map_err(|error| error.to_string())?
+    }
+
     async fn spawn(&self, arguments: &Value) -> ToolResult {
         let optional = |name: &str| arguments[name].as_str().filter(|value| !value.trim().is_empty());
         let forks = match optional("context") {
@@ -105,7 +127,9 @@ impl Chat<'_> {
     pub(crate) async fn use_tool_in_flush(&self, call: Call<'_>) -> ToolResult {
         match call.name {
             "write" => self.use_tool(Call { name: "memory_append", ..call }).await,
-            "read" | "memory_append" | "memory_search" => self.use_tool(call).await,
+            "read" | "memory_append" | "memory_search" | "history_search" | "history_fetch" => {
+                self.use_tool(call).await
+            }
             _ => Err("Only memory_append can change anything now.".into()),
         }
     }

@@ -86,7 +86,7 @@ impl Workspace {
         open(if self.is_owners { &self.root } else { &self.apart })
     }
 
-    pub(crate) fn tools(&self) -> Vec<ToolSpec> {
+    pub(crate) fn tools(&self, with_history: bool) -> Vec<ToolSpec> {
         let tool = |name, description, required: &[&str], numbers: &[&str]| {
             let typed = |kind: &'static str| move |name: &&str| (name.to_string(), json!({"type": kind}));
             let properties: Value =
@@ -129,6 +129,19 @@ impl Workspace {
             ),
             (writes, tool("memory_append", "Save a lasting note.", &["text"], &[])),
             (reads, tool("memory_search", "Search saved notes.", &["query"], &[])),
+            (
+                reads && with_history,
+                tool("history_search", "Search this chat's earlier messages that you no longer see.", &["query"], &[]),
+            ),
+            (
+                reads && with_history,
+                tool(
+                    "history_fetch",
+                    "Read an earlier message by its id. offset counts characters.",
+                    &["id"],
+                    &["offset"],
+                ),
+            ),
             (reads && self.is_owners && self.can_spawn, spawn_tool()),
         ];
         all.into_iter().filter_map(|(is_offered, tool)| is_offered.then_some(tool)).collect()

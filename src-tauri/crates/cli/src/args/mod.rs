@@ -1,4 +1,5 @@
 mod access;
+mod context;
 mod doctor;
 mod outside;
 mod sessions;
@@ -8,6 +9,7 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand};
 
 pub use self::access::*;
+pub use self::context::*;
 pub use self::doctor::*;
 pub use self::outside::*;
 pub use self::sessions::*;
@@ -72,6 +74,11 @@ pub enum Command {
     /// List or connect models
     #[command(subcommand)]
     Models(Models),
+    /// Show whether recall uses a local embedding model, or turn that on or off
+    Embeddings {
+        #[command(subcommand)]
+        action: Option<EmbeddingsAction>,
+    },
     /// List the settings, or change one
     Config {
         #[command(subcommand)]

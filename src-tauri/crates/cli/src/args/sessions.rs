@@ -86,6 +86,8 @@ pub enum SessionsAction {
     /// Apply the retention settings; with the defaults, nothing is destroyed
     Cleanup(Cleanup),
     #[command(flatten)]
+    Context(super::ContextAction),
+    #[command(flatten)]
     Mark(Mark),
     #[command(flatten)]
     Move(Move),

@@ -2,6 +2,7 @@ mod agents;
 mod chat;
 mod cleanup;
 mod config;
+mod context;
 mod cron;
 mod devices;
 mod doctor;
@@ -84,6 +85,7 @@ fn writes(command: &Command) -> bool {
             SessionsAction::Move(action) => {
                 !matches!(action, Move::Earlier { .. } | Move::Branches { switch: None, .. })
             }
+            SessionsAction::Context(action) => action.writes(),
             SessionsAction::Removal(action) => !matches!(action, Removal::Removed { .. }),
             _ => false,
         },
@@ -92,6 +94,7 @@ fn writes(command: &Command) -> bool {
             !matches!(action, None | Some(CronAction::List | CronAction::Status | CronAction::Runs { .. }))
         }
         Command::Devices { action } => !matches!(action, None | Some(DevicesAction::List)),
+        Command::Embeddings { action } => action.is_some(),
         Command::Inbound(_) | Command::Wake { .. } => true,
         Command::Gateway(Gateway::Call { method, .. }) => creel_gateway::writes(method),
         _ => false,
@@ -105,6 +108,7 @@ async fn dispatch(door: &Connection, command: Command, output: Output) -> Result
         Command::Cron { action } => cron::run(door, action.unwrap_or(CronAction::List), output).await,
         Command::Inbound(message) => inbound::hand_over(door, message, output).await,
         Command::Wake { text, later, agent } => inbound::wake(door, text, later, agent, output).await,
+        Command::Embeddings { action } => context::embeddings(door, action, output).await,
         Command::Storage => cleanup::usage(door, output).await,
         Command::Chat { key } => chat::run(door, key, output).await,
         Command::Devices { action } => devices::run(door, action.unwrap_or(DevicesAction::List), output).await,
@@ -125,6 +129,7 @@ async fn dispatch(door: &Connection, command: Command, output: Output) -> Result
                 sessions::search(door, words.join(" "), limit, agent, output).await
             }
             SessionsAction::Cleanup(args) => cleanup::run(door, args, output).await,
+            SessionsAction::Context(action) => context::run(door, action, output).await,
             SessionsAction::Mark(action) => marks::run(door, action, output).await,
             SessionsAction::Move(action) => moves::run(door, action, output).await,
             SessionsAction::Removal(action) => removal::run(door, action, output).await,

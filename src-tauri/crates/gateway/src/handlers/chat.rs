@@ -9,7 +9,7 @@ use crate::commands::{COMMANDS, Rights, nothing_to_compact};
 use crate::error::{ApiError, Result};
 use crate::gateway::Gateway;
 use crate::protocol::*;
-use crate::runs::{Manner, Running};
+use crate::runs::{Manner, Revision, Running};
 use crate::submit::{Said, Submission};
 
 pub async fn send(gateway: Arc<Gateway>, params: SendParams) -> Result<RunStarted> {
@@ -58,20 +58,35 @@ pub async fn abort(gateway: Arc<Gateway>, params: AbortParams) -> Result<Aborted
     Ok(Aborted { ok: true, aborted: !run_ids.is_empty(), run_ids })
 }
 
+impl Gateway {
+    pub(super) fn keeps_recent(&self, asked: Option<bool>) -> bool {
+        asked.unwrap_or(self.settings.current().agents.defaults.compaction.keep_recent_tokens.is_some())
+    }
+
+    /// Waits for the chat's earlier runs. A client that goes away meanwhile does not stop it.
+    pub(super) async fn in_lane<T: Send + 'static>(
+        self: &Arc<Self>,
+        key: &str,
+        reason: &'static str,
+        work: impl Revision<T>,
+    ) -> Result<T> {
+        let (mut ticket, gateway) = (self.lanes.join_anew(&self.key(key)?)?, self.clone());
+        let revise = async move {
+            ticket.turn(gateway.patience().stale).await;
+            let row = gateway.existing_row(&ticket.key)?;
+            let store = gateway.stores.get_or_create(ticket.key.agent())?;
+            Running::new(gateway, store, ticket, row, Manner::default()).revise(reason, work).await
+        };
+        self.tasks.spawn(revise).await?
+    }
+}
+
 pub async fn compact(gateway: Arc<Gateway>, params: CompactParams) -> Result<Compacted> {
-    let key = gateway.key(&params.key)?;
-    let is_tail_set = gateway.settings.current().agents.defaults.compaction.keep_recent_tokens.is_some();
-    let keep_recent = params.keep_recent.unwrap_or(is_tail_set);
-    let (mut ticket, tasks) = (gateway.lanes.join_anew(&key)?, gateway.tasks.clone());
-    let result = tasks.spawn(async move {
-        ticket.turn(gateway.patience().stale).await;
-        let row = gateway.existing_row(&ticket.key)?;
-        let store = gateway.stores.get_or_create(ticket.key.agent())?;
-        Running::new(gateway, store, ticket, row, Manner::default())
-            .compact(keep_recent, params.instructions.as_deref())
-            .await
+    let (key, keep_recent) = (gateway.key(&params.key)?, gateway.keeps_recent(params.keep_recent));
+    let result = gateway.in_lane(&params.key, "compact", move |chat, window| {
+        Box::pin(async move { chat.compact(keep_recent, params.instructions.as_deref(), window).await })
     });
-    let result = result.await??;
+    let result = result.await?;
     let reason = result.is_none().then(|| nothing_to_compact(keep_recent).into());
     Ok(Compacted { ok: true, key: key.to_string(), compacted: result.is_some(), reason, result })
 }

@@ -107,6 +107,10 @@ pub async fn connect(gateway: Arc<Gateway>, params: ConnectParams) -> Result<Set
                 .zip(params.context_window.or(served))
                 .into_iter()
                 .for_each(|(model, window)| model.set("contextWindow", window));
+            // Only a first set-up. Whoever already has a model keeps the engine that they have been using.
+            if settings.agents.defaults.model.is_none() && settings.plugins.slots.context_engine.is_none() {
+                root.at(&["plugins", "slots"]).set("contextEngine", "recall");
+            }
             choose(root, &settings, format!("{name}/{id}"), params.as_fallback == Some(true));
         })
     };

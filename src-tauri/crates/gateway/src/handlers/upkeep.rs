@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use creel_config::ConfigError;
+use creel_context::engine_of;
 use creel_doctor::{Doctor, Scope};
 use creel_store::{Condition, RowFilter};
 
+use super::embeddings;
 use super::settings::view;
 use crate::error::Result;
 use crate::gateway::Gateway;
@@ -34,6 +36,7 @@ impl Finding {
 pub async fn check(gateway: Arc<Gateway>, _: Empty) -> Result<Checkup> {
     let (mut findings, stores) = gateway.doctor(|doctor| Ok(check_stores(doctor))).await?;
     findings.extend(gateway.blocking(|gateway| Ok(check_settings(gateway))).await?);
+    findings.extend(gateway.chat_findings().await);
     let ok = findings.iter().all(|finding| finding.level != Level::Error);
     Ok(Checkup { ok, findings, stores, fixes: Vec::new(), import: None })
 }
@@ -129,13 +132,30 @@ fn check_settings(gateway: &Gateway) -> Vec<Finding> {
         }
         _ => Finding::trouble("model", Level::Error, "The model cannot be used.", &shown.problem.unwrap_or_default()),
     });
+    let engine = engine_of(&settings).info().id;
     findings.push(match settings.plugins.slots.context_engine.as_deref() {
-        None | Some("legacy") => Finding::ok("engine", "The context engine, legacy, is built in."),
-        Some(other) => {
+        Some(other) if other != engine => {
             let title = format!("The context engine {other:?} does not load: it is not built in. Chats run on legacy.");
-            Finding::trouble("engine", Level::Warning, title, "Remove plugins.slots.contextEngine from the settings.")
+            Finding::trouble(
+                "engine",
+                Level::Warning,
+                title,
+                "Set plugins.slots.contextEngine to recall, or remove it.",
+            )
         }
+        _ => Finding::ok("engine", format!("The context engine, {engine}, is built in.")),
     });
+    let remedy = "`creel embeddings on` downloads a model. Until then, recall goes by words alone.";
+    findings.extend(
+        embeddings::view(gateway)
+            .problem
+            .map(|problem| Finding::trouble("embeddings", Level::Warning, problem, remedy)),
+    );
+    let (host, state_dir) = (creel_doctor::host_name(), gateway.stores.state_dir().display());
+    findings.push(Finding::ok(
+        "host",
+        format!("These are the chats in {state_dir} on {host}. Another host or folder has its own."),
+    ));
     let follow_problem = gateway.follow.lock().as_ref().and_then(|follow| follow.problem.clone());
     findings
         .extend(follow_problem.map(|problem| {

@@ -116,6 +116,7 @@ pub enum Level {
 #[ts(optional_fields)]
 pub struct Finding {
     /// `store`, `index`, `space`, `archive`, `legacy`, `migration`, `settings`, `model`, `engine` or `follow`.
+    /// Also `host`, `embeddings`, and the kinds of trouble in a chat's context.
     pub id: String,
     pub level: Level,
     pub title: String,

@@ -4,6 +4,7 @@
 mod access;
 mod agents;
 mod chat;
+mod context;
 mod doctor;
 mod events;
 mod life;
@@ -30,6 +31,7 @@ use ts_rs::TS;
 pub use self::access::*;
 pub use self::agents::*;
 pub use self::chat::*;
+pub use self::context::*;
 pub use self::doctor::*;
 pub use self::events::*;
 pub use self::life::*;

@@ -185,7 +185,7 @@ fn text_of<'a>(part: &Part<'a>) -> &'a str {
     if let Part::Text(text) = part { text } else { IMAGE_LEFT_OUT }
 }
 
-fn joined(parts: &[Part]) -> String {
+pub(crate) fn joined(parts: &[Part]) -> String {
     parts.iter().map(text_of).collect::<Vec<_>>().join("\n\n")
 }
 

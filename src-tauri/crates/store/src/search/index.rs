@@ -1,13 +1,13 @@
 use std::hash::BuildHasher;
 use std::ops::ControlFlow;
 
+use creel_session::text::each_string;
+use creel_session::words::{composed, each_term};
 use creel_session::{Event, Part};
 use foldhash::HashSet;
 use foldhash::quality::RandomState;
 use rusqlite::params;
-use serde_json::Value;
 
-use super::words::{composed, each_term};
 use crate::database::Writer;
 use crate::error::Result;
 
@@ -28,15 +28,6 @@ pub(super) fn each_text<'a>(event: &'a Event, visit: &mut impl FnMut(&'a str)) {
             }
             Part::Text(_) | Part::Image { .. } => {}
         }
-    }
-}
-
-fn each_string<'a>(value: &'a Value, visit: &mut impl FnMut(&'a str)) {
-    match value {
-        Value::String(text) => visit(text),
-        Value::Array(items) => items.iter().for_each(|item| each_string(item, visit)),
-        Value::Object(fields) => fields.values().for_each(|field| each_string(field, visit)),
-        _ => {}
     }
 }
 

@@ -4,12 +4,12 @@
 mod index;
 mod query;
 mod snippet;
-mod words;
 
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use creel_session::SessionKey;
+pub use creel_session::words::fold;
+use creel_session::{SessionKey, words};
 use foldhash::HashSet;
 use rusqlite::params;
 use xxhash_rust::xxh3::xxh3_64;
@@ -17,7 +17,6 @@ use xxhash_rust::xxh3::xxh3_64;
 pub(crate) use self::index::Indexer;
 use self::query::{Matching, Query};
 pub use self::snippet::SnippetPart;
-pub use self::words::fold;
 use crate::database::{Reader, Store};
 use crate::error::{Result, StoreError};
 use crate::rows::Row;

@@ -1,6 +1,6 @@
 use std::ops::ControlFlow;
 
-use super::words::{each_term, is_unspaced};
+use creel_session::words::{each_term, is_unspaced};
 
 /// What the user typed, as terms that must all occur in one message.
 pub(super) struct Query {

@@ -1,11 +1,11 @@
 use std::collections::VecDeque;
 use std::ops::{ControlFlow, Range};
 
+use creel_session::words::{each_term, is_unspaced};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::query::{Matching, Query};
-use super::words::{each_term, is_unspaced};
 
 const LEAD_BYTES: usize = 48;
 const SPAN_BYTES: usize = 140;

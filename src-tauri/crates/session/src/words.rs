@@ -1,4 +1,4 @@
-//! Splits text into search terms, the same way for the index, the query and the snippet.
+//! Splits text into terms, the same way for the index, searches and recall.
 //!
 //! Case and accents are folded. Scripts that put no spaces between words become overlapping
 //! pairs of characters, and the last character of a run stands alone as well.
@@ -12,7 +12,7 @@ use unicode_normalization::char::{decompose_compatible, is_combining_mark};
 /// A longer word is known by its start.
 const MAX_TERM_BYTES: usize = 48;
 
-pub(super) fn is_unspaced(c: char) -> bool {
+pub fn is_unspaced(c: char) -> bool {
     matches!(c,
         '\u{0e00}'..='\u{0eff}' | '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}' // Thai, Lao, Myanmar, Khmer
         | '\u{3005}' | '\u{3041}'..='\u{30fa}' | '\u{30fc}'..='\u{30ff}' | '\u{ff66}'..='\u{ff9f}' // kana
@@ -48,7 +48,7 @@ fn push_folded(c: char, term: &mut String) {
 }
 
 /// macOS spells Hangul and kana in parts, and old Japanese text has half-width letters.
-pub(super) fn composed(text: &str) -> Cow<'_, str> {
+pub fn composed(text: &str) -> Cow<'_, str> {
     let is_part = |c| matches!(c, '\u{1100}'..='\u{11ff}' | '\u{3099}' | '\u{309a}' | '\u{ff66}'..='\u{ff9f}');
     if !text.is_ascii() && text.contains(is_part) { text.nfkc().collect::<String>().into() } else { text.into() }
 }
@@ -67,7 +67,7 @@ pub fn fold(text: &str) -> String {
 }
 
 /// Calls `visit` with each term and the bytes of `text` that it came from, until it breaks.
-pub(super) fn each_term(text: &str, mut visit: impl FnMut(&str, Range<usize>) -> ControlFlow<()>) -> ControlFlow<()> {
+pub fn each_term(text: &str, mut visit: impl FnMut(&str, Range<usize>) -> ControlFlow<()>) -> ControlFlow<()> {
     let mut term = String::with_capacity(2 * MAX_TERM_BYTES);
     let mut start = 0;
     for (at, c) in text.char_indices() {
@@ -95,6 +95,20 @@ pub(super) fn each_term(text: &str, mut visit: impl FnMut(&str, Range<usize>) ->
         }
     }
     if term.is_empty() { ControlFlow::Continue(()) } else { visit(&term, start..text.len()) }
+}
+
+/// The terms that count as one word: its listed forms, and all that start with `prefix`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Forms {
+    pub whole: Vec<String>,
+    pub prefix: Option<String>,
+}
+
+impl Forms {
+    pub fn includes(&self, term: &str) -> bool {
+        self.prefix.as_ref().is_some_and(|prefix| term.starts_with(prefix))
+            || self.whole.iter().any(|form| form == term)
+    }
 }
 
 #[cfg(test)]
