@@ -13,15 +13,13 @@ const APPROVALS: &str = "operator.approvals";
 const PAIRING: &str = "operator.pairing";
 pub(super) const ALL: [&str; 5] = [ADMIN, READ, WRITE, APPROVALS, PAIRING];
 
-const READS: &str = "context.preview context.timeline context.recalled compaction.list embeddings.status \
-    health status agents.list models.list commands.list question.list plugin.approval.list agent.wait \
+const READS: &str = "health status agents.list models.list commands.list question.list plugin.approval.list agent.wait \
     chat.history sessions.list sessions.subscribe sessions.unsubscribe sessions.messages.subscribe sessions.messages.unsubscribe \
     sessions.describe sessions.resolve sessions.search sessions.preview sessions.usage sessions.earlier sessions.removed \
     sessions.branches.list sessions.compaction.list sessions.compaction.get storage.usage cron.list cron.status cron.preview \
     cron.runs settings.get settings.fields config.get context.preview context.timeline context.recalled compaction.list \
     embeddings.status";
-const WRITES: &str = "context.pin \
-    chat.send chat.retry chat.abort chat.inject chat.inbound agent wake sessions.create sessions.patch \
+const WRITES: &str = "chat.send chat.retry chat.abort chat.inject chat.inbound agent wake sessions.create sessions.patch \
     sessions.compact sessions.reset sessions.resume sessions.fork sessions.rewind sessions.branches.switch \
     sessions.compaction.branch sessions.compaction.restore context.pin compaction.preview compaction.apply compaction.edit \
     compaction.undo";
