@@ -3,12 +3,16 @@ import { listen } from "@tauri-apps/api/event";
 import { socketTransport } from "../web/connection";
 import type { ApiError, Cause, GatewayEvent, Methods } from "./generated";
 
+const NOT_ALLOWED =
+  "This device is not approved for that. To get more access, have it removed and pair it again.";
+
 export class GatewayError extends Error {
   readonly reason: Cause | undefined;
 
   constructor(rejection: unknown) {
     const error = isApiError(rejection) ? rejection : undefined;
-    super(error?.message ?? String(rejection));
+    const lacksScope = error?.details?.code === "MISSING_SCOPE";
+    super(lacksScope ? NOT_ALLOWED : (error?.message ?? String(rejection)));
     this.reason = error?.details?.code;
   }
 }

@@ -8,6 +8,7 @@ import { useFollowing } from "../health/useFollowing";
 import { bytes, plural } from "../lib/format";
 import { useStore } from "../lib/store";
 import { keyWarning } from "../settings/keySource";
+import { connection } from "../web/connection";
 import { HostState } from "../web/HostState";
 import { type ImportJob, importFraction, importJob, importProgress } from "../wizard/importJob";
 import { run, tooltip } from "./actions";
@@ -15,13 +16,14 @@ import { navigation, show } from "./navigation";
 
 export function StatusBar() {
   const status = useQuery(statusQuery);
+  const isCutOff = useStore(connection).phase === "reconnecting";
   const { chat } = useStore(navigation);
   return (
     <footer className="status-bar" data-testid="status-bar">
       <HostState />
       <span className="status-item" title={status.error?.message ?? status.data?.stateDir}>
-        <span className="status-dot" data-ok={status.isSuccess} />
-        {status.error ? "Status unknown" : gatewayState(status.data)}
+        <span className="status-dot" data-ok={status.isSuccess && !isCutOff} />
+        {status.error || isCutOff ? "Status unknown" : gatewayState(status.data)}
       </span>
       {status.data && (
         <span className="status-item status-optional">
