@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { Client } from "../support/client";
+import { Device } from "../support/device";
 import { startGateway } from "../support/gateway";
 import { Sandbox } from "../support/sandbox";
 
@@ -12,6 +13,14 @@ test("the right token gets a hello that lists the methods", async () => {
     type: "hello-ok",
     protocol: 4,
     features: { methods: expect.arrayContaining(["sessions.list", "chat.send", "chat.history"]) },
+    server: { version: expect.any(String), connId: expect.any(String) },
+    snapshot: {
+      sessionDefaults: { defaultAgentId: "main", mainKey: "main", mainSessionKey: "agent:main:main" },
+      health: { ok: true },
+      presence: expect.any(Array),
+      uptimeMs: expect.any(Number),
+    },
+    policy: { maxPayload: 25 << 20, maxBufferedBytes: 50 << 20, tickIntervalMs: 30_000 },
   });
   expect((await client.call("sessions.list", {})).sessions).toEqual([]);
 });
@@ -60,6 +69,17 @@ test("only the app's and the gateway's own Origin and Host may open a socket", a
   for (const origin of ["tauri://localhost", "http://tauri.localhost", `http://127.0.0.1:${port}`]) {
     const client = await Client.open(port, { origin });
     expect(await client.connect({ auth: { token } }), origin).toMatchObject({ ok: true });
+  }
+});
+
+test("a proxy's name is let in once the settings list it, and whoever comes by it is remote", async () => {
+  const sandbox = new Sandbox();
+  sandbox.writeSettings('{ gateway: { controlUi: { allowedOrigins: ["https://creel.example.org"] } } }');
+  const gateway = await startGateway(sandbox);
+  const headers = { host: "creel.example.org", origin: "https://creel.example.org" };
+  expect(await new Device().refusal(gateway, { headers })).toBe("PAIRING_REQUIRED");
+  for (const origin of ["https://other.example.org", "https://creel.example.org.example.net"]) {
+    await expect(Client.open(gateway.port, { ...headers, origin }), origin).rejects.toThrow(/403/);
   }
 });
 
