@@ -77,16 +77,22 @@ need_test_tools() {
         "xvfb webkit2gtk-driver dbus wmctrl openbox libgl1-mesa-dri fonts-dejavu-core" \
         "xorg-x11-server-Xvfb /usr/bin/WebKitWebDriver dbus-daemon wmctrl openbox mesa-dri-drivers" \
         "xorg-server-xvfb webkitgtk-6.0 dbus wmctrl openbox ttf-dejavu"
+    need_browser
   fi
   need_fixture_tools
   need_node_packages tests
+}
+
+need_browser() {
+  have chromedriver ||
+    install_packages "Chromium and its WebDriver" "chromium chromium-driver" "chromium chromedriver" chromium
 }
 
 need_linters() {
   { cargo fmt --version && cargo clippy --version; } >/dev/null 2>&1 || rustup component add rustfmt clippy
 }
 
-# What the doctor's tests write databases with, and on Linux what they cut processes off with.
+# What the doctor's tests write databases with; on Linux, what cuts processes off and gives them a terminal.
 need_fixture_tools() {
   { have zstd && have python3; } ||
     install_packages "zstd and Python" "zstd python3" "zstd python3" "zstd python"
@@ -94,6 +100,7 @@ need_fixture_tools() {
     { have strace && have unshare && have mount && have ip; } ||
       install_packages "strace, unshare and ip" \
         "strace util-linux mount iproute2" "strace util-linux iproute" "strace util-linux iproute2"
+    have tmux || install_packages tmux tmux tmux tmux
   fi
 }
 
@@ -122,6 +129,20 @@ need_openclaw() {
     CREEL_OPENCLAW_NODE=$CREEL_OPENCLAW_DIR/node/node_modules/$node/bin/node
   fi
   export CREEL_OPENCLAW_DIR CREEL_OPENCLAW_NODE
+}
+
+# OpenAI's Python client, in a folder of its own. Wheels run no install script.
+need_openai_client() {
+  local version=3.77.0
+  CREEL_OPENAI_DIR=$(binaries_dir "openai-$version")
+  export CREEL_OPENAI_DIR
+  [ ! -d "$CREEL_OPENAI_DIR" ] || return 0
+  python3 -m pip --version >/dev/null 2>&1 || install_packages pip python3-pip python3-pip python-pip
+  say "Installing OpenAI's Python client $version in $CREEL_OPENAI_DIR"
+  rm -rf "$CREEL_OPENAI_DIR.partial"
+  python3 -m pip install --quiet --no-warn-conflicts --only-binary :all: \
+    --target "$CREEL_OPENAI_DIR.partial" "openai==$version"
+  mv "$CREEL_OPENAI_DIR.partial" "$CREEL_OPENAI_DIR"
 }
 
 # Where cargo puts the binaries of a profile; the user may have moved the target directory.

@@ -10,14 +10,22 @@ import type { ModelServer } from "./model";
 import { freePort, isListening } from "./ports";
 import { put } from "./records";
 import { Sandbox } from "./sandbox";
+import { Terminal } from "./terminal";
 import { until } from "./wait";
 
 const START_PATIENCE_MS = 300_000;
 
-function setting(name: string): string {
+export function setting(name: string): string {
   const value = process.env[name];
   if (!value) throw new Error(`${name} is not set. Run: scripts/test-outside`);
   return value;
+}
+
+export function refuseNetwork(): void {
+  const addresses = Object.values(networkInterfaces()).flatMap((found) => found ?? []);
+  if (addresses.some((address) => !address.internal)) {
+    throw new Error("This test is run only where there is no network. Run: scripts/test-outside");
+  }
 }
 
 /** A real release of OpenClaw, in a scratch home of its own. */
@@ -28,10 +36,7 @@ export class OpenClaw {
   readonly #env: Env;
 
   constructor(version: "2026.6.11" | "2026.9.6", model: ModelServer) {
-    const addresses = Object.values(networkInterfaces()).flatMap((found) => found ?? []);
-    if (addresses.some((address) => !address.internal)) {
-      throw new Error("OpenClaw is run only where there is no network. Run: scripts/test-outside");
-    }
+    refuseNetwork();
     const home = new Sandbox();
     mkdirSync(home.path("tmp"));
     this.stateDir = home.path(".openclaw");
@@ -58,6 +63,16 @@ export class OpenClaw {
 
   #start(...args: string[]): Child {
     return new Child(this.#node, [this.#script, ...args], this.#env);
+  }
+
+  /** From now on its commands are clients of this gateway. */
+  useGateway({ port, token }: { port: number; token: string }): void {
+    const gateway = { mode: "remote", remote: { url: `ws://127.0.0.1:${port}`, token } };
+    put(join(this.stateDir, "openclaw.json"), JSON.stringify({ gateway }));
+  }
+
+  inTerminal(...args: string[]): Promise<Terminal> {
+    return Terminal.run(this.#node, [this.#script, ...args], this.#env);
   }
 
   async json<T>(...args: string[]): Promise<T> {
