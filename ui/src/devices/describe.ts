@@ -1,9 +1,9 @@
-import type { DeviceInfo } from "../api/generated";
+import type { PairedDevice, PairingRequest } from "../api/generated";
 
 /** Enough of a device's id to compare by eye. */
 export const shortId = (deviceId: string) => deviceId.slice(0, 12);
 
-export const deviceName = ({ displayName, clientId, platform }: DeviceInfo) =>
+export const deviceName = ({ displayName, clientId, platform }: PairedDevice | PairingRequest) =>
   [displayName || clientId, platform].filter(Boolean).join(" on ");
 
 export function accessOf(scopes: readonly string[]): string {
