@@ -96,5 +96,6 @@ test("with no OpenClaw and no model, a wrong folder is named and the samples can
   const rows = await app.all(id("session-row"));
   expect(rows.length).toBeGreaterThan(2);
   for (const row of rows) expect(await tokensOf(app, row.data.key)).toBeGreaterThan(0);
+  expect((await desktop.call("context.preview", { sessionKey: rows[0].data.key })).engine).toBe("recall");
   await app.screenshot("samples");
 });

@@ -4,6 +4,8 @@ import { ChatScreen } from "../chat/ChatScreen";
 import { Boundary } from "../components/Boundary";
 import { Loaded } from "../components/Loaded";
 import { HealthScreen } from "../health/HealthScreen";
+import { Inspector } from "../inspector/Inspector";
+import { inspectorOpen } from "../inspector/visibility";
 import { useStore } from "../lib/store";
 import { RestoreScreen } from "../restore/RestoreScreen";
 import { SchedulesScreen } from "../schedules/SchedulesScreen";
@@ -41,6 +43,7 @@ export function App() {
 
 function Workspace() {
   const { screen, chat } = useStore(navigation);
+  const inspecting = useStore(inspectorOpen);
   return (
     <>
       <div className="workspace">
@@ -56,6 +59,11 @@ function Workspace() {
             {screen === "restore" && <RestoreScreen />}
           </Boundary>
         </main>
+        {inspecting && screen === "chat" && chat && (
+          <Boundary key={chat.key}>
+            <Inspector chat={chat} />
+          </Boundary>
+        )}
       </div>
       <StatusBar />
     </>

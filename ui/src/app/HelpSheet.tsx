@@ -6,15 +6,15 @@ const SHORTCUTS = [
   { label: "Send", keys: ["Enter"] },
   { label: "New line", keys: ["Shift Enter"] },
   { label: "Move in a list, and open", keys: ["↑", "↓", "Enter"] },
-  { label: "Select chats", keys: ["Space", "Shift ↑", "Shift ↓", keyLabel("a")] },
-  { label: "Show or hide subagents and runs", keys: ["→", "←"] },
+  { label: "Select chats", keys: ["Space", "Shift ↑↓", keyLabel("a")] },
+  { label: "Unfold subagents and runs", keys: ["→", "←"] },
   { label: "Rename, delete, menu", keys: ["F2", "Del", "Shift F10"] },
   { label: "Close, or clear the search", keys: ["Esc"] },
 ];
 
 export function HelpSheet({ onClose }: { onClose: () => void }) {
   return (
-    <Dialog title="Keyboard shortcuts" onClose={onClose}>
+    <Dialog title="Keyboard shortcuts" wide onClose={onClose}>
       <dl className="shortcuts">
         {SHORTCUTS.map(({ label, keys }) => (
           <div key={label}>

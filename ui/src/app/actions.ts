@@ -16,6 +16,7 @@ export const ACTIONS = {
   focusComposer: { label: "Go to the message box", keys: ["2"] },
   stop: { label: "Stop the reply", keys: ["."] },
   compact: { label: "Compact this chat", keys: ["e"] },
+  inspector: { label: "Context inspector", keys: ["i"] },
   schedules: { label: "Schedules", keys: ["t"] },
   storage: { label: "Storage", keys: ["d"] },
   import: { label: "Import…", keys: ["o"] },

@@ -1,10 +1,10 @@
 import "./charts.css";
 
-export type Slice = { id: string; label: string; value: number };
+export type Slice = { id: string; label: string; value: number; tone?: number };
 
 type Props = {
   label: string;
-  /** A slice takes its colour from its place, so empty ones are given too. */
+  /** Without a `tone`, a slice takes its colour from its place, so empty ones are given too. */
   slices: Slice[];
   /** What the whole bar stands for, if that is more than its slices. */
   whole?: number;
@@ -17,7 +17,7 @@ type Props = {
 export function StackedBar({ label, slices, whole = 0, limit, format }: Props) {
   const sum = slices.reduce((total, { value }) => total + value, 0);
   const share = (value: number) => `${(value * 100) / Math.max(whole, sum, 1)}%`;
-  const shown = slices.map((slice, tone) => ({ ...slice, tone })).filter(({ value }) => value > 0);
+  const shown = slices.map((slice, tone) => ({ tone, ...slice })).filter(({ value }) => value > 0);
   return (
     <div className="stack-tight">
       <div className="stacked-bar" aria-hidden>

@@ -88,3 +88,10 @@ test("each step keeps its own text, and an announcement is no reply", async () =
   await vi.runAllTimersAsync();
   expect(feed.replies.get().map(({ text }) => text)).toEqual(["Looking.", "Found it."]);
 });
+
+test("after a change of branch, nothing of the last one is kept, even where no row tells them apart", async () => {
+  const longer = history([user("elsewhere"), assistant("indeed")], 2);
+  gateway.emit({ event: "sessions.changed", payload: { reason: "rewind", ts: 0, sessionKey: "k" } });
+  await answer({ messages: longer, hasMore: true });
+  expect(feed.state.get().data).toMatchObject({ messages: longer, hasOlder: true });
+});

@@ -4,13 +4,14 @@ import { agentName, agentOfKey } from "../agents/names";
 import type { SessionRow } from "../api/generated";
 import { agentsQuery, settingsQuery } from "../api/queries";
 import { shortcut, useAction } from "../app/actions";
+import { Compact } from "../compaction/Compact";
 import { MenuButton, type MenuGroups } from "../components/Menu";
 import { exportChat } from "../export/ExportChat";
+import { InspectorButton } from "../inspector/InspectorButton";
 import { Meter } from "../meter/Meter";
 import { removalItems, renameItem, shelvingItems } from "../sessions/chatMenu";
 import { origin } from "../sessions/origin";
 import type { ChatView } from "./ChatFeed";
-import { Compact } from "./Compact";
 import { showEarlier } from "./life/Earlier";
 import { startNewSession } from "./life/moves";
 
@@ -48,6 +49,7 @@ export function ChatHeader({ sessionKey, title, view, running, onCompacted }: Pr
           <ChatMenu row={row} />
         </>
       )}
+      <InspectorButton sessionKey={sessionKey} stored={row !== null} />
     </header>
   );
 }

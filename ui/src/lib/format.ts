@@ -18,6 +18,13 @@ export function bytes(n: number): string {
   return n < 1e9 ? `${rounded(n / 1e6)} MB` : `${rounded(n / 1e9)} GB`;
 }
 
+export const dollars = (n: number) => `$${n.toFixed(n > 0 && n < 0.1 ? 4 : 2)}`;
+
+export function tokenChange(before: number | undefined, after: number | undefined): string {
+  if (!before) return "";
+  return after ? `${count(before)} → ${count(after)} tokens` : `from ${count(before)} tokens`;
+}
+
 /** Reads "128000", "128,000" or "128k". */
 export function parseCount(text: string): number | undefined {
   const match = /^(\d{1,9})(k?)$/i.exec(text.replace(/[\s,_]/g, ""));

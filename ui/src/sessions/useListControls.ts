@@ -59,7 +59,7 @@ export function useListControls(lines: Lines) {
   }
 
   /** Returns whether the key was taken. */
-  function takeKey({ key, shiftKey, ctrlKey, metaKey }: KeyboardEvent): boolean {
+  function takeKey({ key, shiftKey, ctrlKey, metaKey, repeat }: KeyboardEvent): boolean {
     const row = lines.rowAt(cursor);
     const ticked = selectedRows();
     const { unfolded } = lines;
@@ -71,7 +71,8 @@ export function useListControls(lines: Lines) {
     } else if (key === "Escape" && ticked.length > 0) select([]);
     else if (key === "a" && (ctrlKey || metaKey)) selectBetween(0, lines.total - 1);
     else if (key === "Delete" || (key === "Backspace" && metaKey)) {
-      deleteChats(ticked.length > 0 || !row ? ticked : [row]);
+      // Held down, the key would delete chat after chat, with an undo for only the last.
+      if (!repeat) deleteChats(ticked.length > 0 || !row ? ticked : [row]);
     } else if (!row) return false;
     else if (key === "Enter") {
       open(row);

@@ -11,7 +11,7 @@ import { isChanged, matches } from "./fieldText";
 import { Setting } from "./Setting";
 
 /** Any other group is advanced, and starts folded. */
-const EVERYDAY = ["Replies", "Tools", "Compaction"];
+const EVERYDAY = ["Replies", "Tools", "Recall", "Compaction"];
 
 /** Every setting that the gateway describes. */
 export function FieldsForm() {

@@ -11,6 +11,7 @@ import { Page } from "../components/Page";
 import { Section } from "../components/Section";
 import { Devices } from "../devices/Devices";
 import { useStore } from "../lib/store";
+import { Embeddings } from "./Embeddings";
 import { FieldsForm } from "./FieldsForm";
 import { keyOrigin, keyWarning } from "./keySource";
 import { ModelForm } from "./ModelForm";
@@ -54,6 +55,7 @@ function Sections({ settings }: { settings: SettingsView }) {
       >
         <FieldsForm />
       </Section>
+      <Embeddings />
       <Devices />
       <Section title="Theme">
         <Segments label="Theme" options={THEMES} value={chosenTheme} onChange={theme.set} />

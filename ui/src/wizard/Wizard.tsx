@@ -6,6 +6,7 @@ import type { ActiveModel } from "../api/generated";
 import { rememberSettings, settingsQuery } from "../api/queries";
 import { resume } from "../app/navigation";
 import { Button } from "../components/Button";
+import { Choice } from "../components/Choice";
 import { Loaded } from "../components/Loaded";
 import { Logo } from "../components/Logo";
 import { Notice } from "../components/Notice";
@@ -58,9 +59,12 @@ export function Wizard() {
 
 function ModelStep({ onBack }: { onBack: () => void }) {
   const settings = useQuery(settingsQuery);
+  const [recall, setRecall] = useState(true);
   const finish = useMutation({
     async mutationFn() {
       // A settings file that cannot be written must not lock anyone out; the wizard would only come back.
+      const engine = { key: "plugins.slots.contextEngine", value: recall ? "recall" : "legacy" };
+      await call("settings.set", engine).catch(() => {});
       await call("settings.update", { setupDone: true }).then(rememberSettings, () => {});
       await resume();
     },
@@ -69,6 +73,14 @@ function ModelStep({ onBack }: { onBack: () => void }) {
     <Loaded result={settings}>
       {({ model }) => (
         <>
+          <Choice
+            type="checkbox"
+            label="Recall what compaction takes out"
+            hint="Earlier messages that match a new one are quoted to the model. Nothing is downloaded."
+            data-testid="wizard-recall"
+            checked={recall}
+            onChange={(event) => setRecall(event.target.checked)}
+          />
           <div className="card stack">
             {model && <Connected model={model} />}
             <ModelForm active={model} onConnected={() => finish.mutate()} />

@@ -1,10 +1,13 @@
-import { FoldVertical, GitBranch, Info, RotateCcw } from "lucide-react";
-import { memo } from "react";
-import type { HistoryMessage, MessageMeta } from "../../api/generated";
+import { FoldVertical, GitBranch, Info, RotateCcw, Undo2 } from "lucide-react";
+import { memo, use } from "react";
+import type { HistoryMessage } from "../../api/generated";
+import { showCompaction } from "../../compaction/CompactionDialog";
+import { Button } from "../../components/Button";
 import { Fold } from "../../components/Fold";
-import { count } from "../../lib/format";
+import { tokenChange } from "../../lib/format";
 import { Markdown } from "../../markdown/Markdown";
 import { contentOf } from "./content";
+import { FeedContext } from "./MessageMenu";
 
 const KINDS = new Map([
   ["compaction", { icon: FoldVertical, label: "Compacted" }],
@@ -12,20 +15,25 @@ const KINDS = new Map([
   ["branch_summary", { icon: GitBranch, label: "Summary of another branch" }],
 ]);
 
-function tokenChange({ tokensBefore: before, tokensAfter: after }: MessageMeta): string {
-  if (!before) return "";
-  return after ? `${count(before)} → ${count(after)} tokens` : `from ${count(before)} tokens`;
-}
+type Props = { message: HistoryMessage; found: boolean };
 
-export const Marker = memo(function Marker({ message, found }: { message: HistoryMessage; found: boolean }) {
+export const Marker = memo(function Marker({ message, found, withdrawn }: Props & { withdrawn: boolean }) {
+  const feed = use(FeedContext);
   const meta = message.__openclaw;
+  if (withdrawn) {
+    return (
+      <div className="divider" data-testid="withdrawn-marker">
+        <Undo2 /> A compaction that was undone or edited
+      </div>
+    );
+  }
   const { icon: Icon, label } = KINDS.get(meta.kind ?? "") ?? { icon: Info, label: meta.kind };
   const marks = { "data-testid": `${meta.kind}-marker`, "data-highlighted": found || undefined };
   const title = (
     <>
       <Icon />
       <strong>{meta.withoutModel ? `${label} without a model` : label}</strong>
-      {tokenChange(meta)}
+      {tokenChange(meta.tokensBefore, meta.tokensAfter)}
     </>
   );
   if (!meta.summary) {
@@ -44,11 +52,16 @@ export const Marker = memo(function Marker({ message, found }: { message: Histor
         </p>
       )}
       <Markdown text={meta.summary} />
+      {meta.kind === "compaction" && feed && (
+        <div className="buttons">
+          <Button onClick={() => showCompaction(feed.key, meta.id)}>The cut, Edit and Undo…</Button>
+        </div>
+      )}
     </Fold>
   );
 });
 
-export function Note({ message, found }: { message: HistoryMessage; found: boolean }) {
+export function Note({ message, found }: Props) {
   return (
     <p className="note hint selectable" role="note" data-testid="note" data-highlighted={found || undefined}>
       <Info /> {contentOf(message).text}

@@ -1,12 +1,13 @@
-import { CircleAlert, CircleStop, Scissors } from "lucide-react";
-import { memo } from "react";
+import { CircleAlert, CircleStop, Pin, Scissors, TextSearch } from "lucide-react";
+import { memo, use } from "react";
 import type { HistoryMessage } from "../../api/generated";
 import { CopyButton } from "../../components/CopyButton";
 import { LongText } from "../../components/LongText";
+import { showRecalled } from "../../inspector/Recalled";
 import { clockTime, fullTime } from "../../lib/time";
 import { Markdown } from "../../markdown/Markdown";
 import { contentOf, type Ending, endingOf, roleName, stringOf } from "./content";
-import { MessageMenu } from "./MessageMenu";
+import { FeedContext, MessageMenu } from "./MessageMenu";
 import { Pictures } from "./Pictures";
 import { Thinking } from "./Steps";
 
@@ -18,9 +19,13 @@ type Props = {
   last: boolean;
   /** It came while the chat was open: a reply that was just streamed must not fold up. */
   fresh: boolean;
+  pinned: boolean;
+  /** How many earlier messages were recalled for this reply. */
+  recalled: number;
 };
 
-export const Message = memo(function Message({ message, found, last, fresh }: Props) {
+export const Message = memo(function Message({ message, found, last, fresh, pinned, recalled }: Props) {
+  const feed = use(FeedContext);
   const { role, __openclaw: meta } = message;
   const { thinking, images, calls, ...content } = contentOf(message);
   // The label that the model reads says no more than the title and the time do here.
@@ -64,8 +69,23 @@ export const Message = memo(function Message({ message, found, last, fresh }: Pr
         <div className="message-facts">
           <span title={fullTime(meta.recordTimestampMs)}>{clockTime(meta.recordTimestampMs)}</span>
           {replies && <span className="truncate">{author}</span>}
+          {pinned && (
+            <span className="message-mark">
+              <Pin /> Pinned
+            </span>
+          )}
+          {recalled > 0 && feed && (
+            <button
+              type="button"
+              className="message-mark"
+              data-testid="recalled"
+              onClick={() => showRecalled(feed.key, meta.id)}
+            >
+              <TextSearch /> Recalled {recalled}
+            </button>
+          )}
           {text && <CopyButton text={text} label="Copy message" />}
-          {look !== "note" && <MessageMenu message={message} />}
+          {look !== "note" && <MessageMenu message={message} pinned={pinned} />}
         </div>
       )}
     </article>

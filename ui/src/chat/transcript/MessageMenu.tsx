@@ -1,7 +1,9 @@
-import { GitFork, Pencil, Rewind, ScrollText } from "lucide-react";
+import { GitFork, Pencil, Pin, PinOff, Rewind, ScrollText, TextSearch } from "lucide-react";
 import { createContext, use } from "react";
 import type { HistoryMessage } from "../../api/generated";
 import { MenuButton, type MenuGroups } from "../../components/Menu";
+import { setPinned } from "../../inspector/Pins";
+import { showRecalled } from "../../inspector/Recalled";
 import type { ChatFeed } from "../ChatFeed";
 import { fork, rewind } from "../life/moves";
 import { lastSeq, seqOf } from "../pages";
@@ -9,7 +11,9 @@ import { lastSeq, seqOf } from "../pages";
 /** Read only when a menu opens, so that no change to the chat draws its messages again. */
 export const FeedContext = createContext<ChatFeed | null>(null);
 
-function groupsFor(feed: ChatFeed, message: HistoryMessage): MenuGroups {
+type Props = { message: HistoryMessage; pinned: boolean };
+
+function groupsFor(feed: ChatFeed, { message, pinned }: Props): MenuGroups {
   const view = feed.state.get().data;
   if (!view) return [];
   const { id } = message.__openclaw;
@@ -43,14 +47,32 @@ function groupsFor(feed: ChatFeed, message: HistoryMessage): MenuGroups {
         run: () => fork(feed.key, id, current ? undefined : (view.sessionId ?? undefined)),
       },
     ],
+    [
+      current && {
+        id: "pin",
+        ...(pinned ? { icon: PinOff, label: "Unpin" } : { icon: Pin, label: "Pin in the context" }),
+        hint: pinned ? undefined : "No compaction takes it out.",
+        run: () => setPinned(feed.key, id, !pinned),
+      },
+      current && {
+        id: "recalled",
+        icon: TextSearch,
+        label: "What was recalled…",
+        run: () => showRecalled(feed.key, id),
+      },
+    ],
   ];
 }
 
-export function MessageMenu({ message }: { message: HistoryMessage }) {
+export function MessageMenu(props: Props) {
   const feed = use(FeedContext);
   return (
     feed && (
-      <MenuButton label="Rewind or fork" data-testid="message-menu" groups={() => groupsFor(feed, message)} />
+      <MenuButton
+        label="More for this message"
+        data-testid="message-menu"
+        groups={() => groupsFor(feed, props)}
+      />
     )
   );
 }

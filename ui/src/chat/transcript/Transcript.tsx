@@ -23,6 +23,7 @@ import { markWords, unmarkWords } from "./markWords";
 import { type Row, toRows } from "./rows";
 import { Scroller } from "./Scroller";
 import { type BusyCall, Steps } from "./Steps";
+import { useMarks } from "./useMarks";
 import "./transcript.css";
 
 export type TranscriptHandle = { toLatest: () => void };
@@ -45,6 +46,7 @@ export function Transcript({ ref, feed, view, target, busyCall, children }: Prop
   const rows = useMemo(() => toRows(view.messages), [view.messages]);
   const now = useNow();
   const current = view.whereabouts === "current";
+  const marks = useMarks(feed.key, view);
 
   const toLatest = async () => {
     await feed.showLatest();
@@ -64,12 +66,21 @@ export function Transcript({ ref, feed, view, target, busyCall, children }: Prop
     if (row.type === "day") return <div className="divider">{dayLabel(row.time, now)}</div>;
     if (row.type === "steps")
       return <Steps steps={row.steps} targetId={target?.messageId} busyCall={busyCall} />;
-    const found = row.message.__openclaw.id === target?.messageId;
-    if (row.type === "marker") return <Marker message={row.message} found={found} />;
+    const { id } = row.message.__openclaw;
+    const found = id === target?.messageId;
+    if (row.type === "marker")
+      return <Marker withdrawn={marks.withdrawn(row.message)} message={row.message} found={found} />;
     if (isNotice(row.message)) return <Note message={row.message} found={found} />;
     const last = current && view.unanswered && !view.hasNewer && row.seq === lastSeq(view);
     return (
-      <Message message={row.message} found={found} last={last} fresh={!target && row.seq > seqAtOpening} />
+      <Message
+        pinned={marks.pinned(id)}
+        recalled={marks.recalled(id)}
+        message={row.message}
+        found={found}
+        last={last}
+        fresh={!target && row.seq > seqAtOpening}
+      />
     );
   };
 

@@ -4,6 +4,8 @@ import { type SyntheticEvent, useState } from "react";
 import { call, failedWith } from "../api/client";
 import { settingsQuery } from "../api/queries";
 import { tooltip, useAction } from "../app/actions";
+import { useActivity } from "../chat/activity";
+import { compactionLabel } from "../chat/LiveTurn";
 import { Button } from "../components/Button";
 import { Choice } from "../components/Choice";
 import { Dialog } from "../components/Dialog";
@@ -12,8 +14,8 @@ import { Spinner } from "../components/Loaded";
 import { Notice } from "../components/Notice";
 import { count } from "../lib/format";
 import { ModelRemedy } from "../settings/ModelRemedy";
-import { useActivity } from "./activity";
-import { compactionLabel } from "./LiveTurn";
+import { DraftDialog } from "./DraftDialog";
+import { offerUndo } from "./steps";
 
 type Props = { sessionKey: string; disabled: boolean; onDone: () => void };
 
@@ -26,33 +28,44 @@ export function Compact({ sessionKey, disabled, onDone }: Props) {
   const kept = model?.keepsRecent;
 
   const cancel = useMutation({ mutationFn: () => call("chat.abort", { sessionKey }) });
+  const options = { keepRecent, instructions: instructions.trim() || undefined };
+  const onError = (error: Error) => setOpen(!failedWith(error, "CANCELLED"));
+  const finish = () => {
+    offerUndo(sessionKey);
+    onDone();
+  };
   const compact = useMutation({
-    mutationFn: () =>
-      call("sessions.compact", {
-        key: sessionKey,
-        keepRecent,
-        instructions: instructions.trim() || undefined,
-      }),
+    mutationFn: () => call("sessions.compact", { key: sessionKey, ...options }),
     onSuccess({ compacted, result }) {
       setOpen(!compacted || Boolean(result?.withoutModel));
-      if (compacted) onDone();
+      if (compacted) finish();
     },
-    onError: (error) => setOpen(!failedWith(error, "CANCELLED")),
+    onError,
   });
-  const busy = compact.isPending;
-  const error = compact.error ?? cancel.error;
-
+  const preview = useMutation({
+    mutationFn: () => call("compaction.preview", { sessionKey, ...options }),
+    onSuccess: () => setOpen(true),
+    onError,
+  });
+  const busy = compact.isPending || preview.isPending;
+  const error = compact.error ?? preview.error ?? cancel.error;
+  const draft = preview.data?.draft;
+  const refusal = compact.data?.compacted === false ? compact.data.reason : preview.data?.reason;
   const withoutModel = compact.data?.result?.withoutModel;
 
+  const forget = () => {
+    for (const step of [compact, preview, cancel]) step.reset();
+  };
   const begin = () => {
     if (disabled && !busy) return;
-    if (!busy) compact.reset();
-    cancel.reset();
+    if (!busy) forget();
     setOpen(true);
   };
-  const submit = (event: SyntheticEvent) => {
+  const start = (step: typeof compact | typeof preview) => (event: SyntheticEvent) => {
     event.preventDefault();
-    if (!busy) compact.mutate();
+    if (busy) return;
+    forget();
+    step.mutate();
   };
   useAction("compact", begin);
 
@@ -77,9 +90,12 @@ export function Compact({ sessionKey, disabled, onDone }: Props) {
           </div>
         </Dialog>
       )}
-      {open && !withoutModel && (
+      {open && draft && (
+        <DraftDialog sessionKey={sessionKey} draft={draft} onDone={finish} onClose={() => setOpen(false)} />
+      )}
+      {open && !withoutModel && !draft && (
         <Dialog title="Compact this chat" onClose={() => setOpen(false)}>
-          <form className="stack" onSubmit={submit}>
+          <form className="stack" onSubmit={start(compact)}>
             <p className="muted">
               {model === null
                 ? "With no model connected, Creel makes a checkpoint from the messages themselves."
@@ -117,13 +133,16 @@ export function Compact({ sessionKey, disabled, onDone }: Props) {
                 {error.message}
               </Notice>
             )}
-            {compact.data?.compacted === false && (
+            {refusal && (
               <Notice tone="info">
-                <strong>Nothing was compacted.</strong> {compact.data.reason}
+                <strong>Nothing was compacted.</strong> {refusal}
               </Notice>
             )}
             <div className="buttons">
               <Button onClick={() => (busy ? cancel.mutate() : setOpen(false))}>Cancel</Button>
+              <Button data-testid="compact-preview" disabled={busy} onClick={start(preview)}>
+                Preview
+              </Button>
               <Button type="submit" variant="primary" data-testid="compact-confirm" disabled={busy}>
                 Compact
               </Button>
