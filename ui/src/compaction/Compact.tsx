@@ -71,8 +71,14 @@ export function Compact({ sessionKey, disabled, onDone }: Props) {
 
   return (
     <>
-      <Button data-testid="compact" title={tooltip("compact")} disabled={disabled && !busy} onClick={begin}>
-        <FoldVertical /> Compact
+      <Button
+        aria-label="Compact"
+        data-testid="compact"
+        title={tooltip("compact")}
+        disabled={disabled && !busy}
+        onClick={begin}
+      >
+        <FoldVertical /> <span className="header-label">Compact</span>
       </Button>
       {open && withoutModel && (
         <Dialog title="Compacted without a model" onClose={() => setOpen(false)}>

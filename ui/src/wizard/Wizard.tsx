@@ -73,6 +73,10 @@ function ModelStep({ onBack }: { onBack: () => void }) {
     <Loaded result={settings}>
       {({ model }) => (
         <>
+          <div className="card stack">
+            {model && <Connected model={model} />}
+            <ModelForm active={model} onConnected={() => finish.mutate()} />
+          </div>
           <Choice
             type="checkbox"
             label="Recall what compaction takes out"
@@ -81,10 +85,6 @@ function ModelStep({ onBack }: { onBack: () => void }) {
             checked={recall}
             onChange={(event) => setRecall(event.target.checked)}
           />
-          <div className="card stack">
-            {model && <Connected model={model} />}
-            <ModelForm active={model} onConnected={() => finish.mutate()} />
-          </div>
           {finish.error && <Notice tone="error">{finish.error.message}</Notice>}
           <div className="wizard-footer">
             <Button variant="quiet" onClick={onBack}>
