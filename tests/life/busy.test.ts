@@ -59,17 +59,25 @@ test.each(ways("staleMs", "STALE_MS", 300))(
 test.each(ways("maxHoldMs", "MAX_HOLD_MS", 1))(
   "%s: a long write is rolled back, but no import",
   async (_, setup) => {
-    const life = await Life.start(setup);
-    const source = life.source();
-    source.chat(MAIN).exchanges(2000);
-    await life.call("import.run", { from: source.dir });
-    expect(await life.refusal("sessions.create", { parentSessionKey: MAIN, fork: true })).toContain(
-      "maxHoldMs",
-    );
-    expect((await life.call("sessions.list", {})).sessions).toMatchObject([
-      { key: MAIN, messageCount: 4000 },
-    ]);
-    expect(await life.search("Question 2000")).toHaveLength(1);
+    const life = await Life.start();
+    const importLong = (key: string) => {
+      const source = life.source();
+      source.chat(key).exchanges(300, 20_000);
+      return life.call("import.run", { from: source.dir });
+    };
+    const key = keyOf("long");
+    await importLong(key);
+    await life.call("sessions.delete", { key });
+    Object.assign(life.env, setup.env);
+    await life.configure(setup);
+
+    expect(await life.refusal("sessions.restore", { key })).toContain("maxHoldMs");
+    await importLong(MAIN);
+    expect([await life.keys(), await life.removedKeys()]).toEqual([[MAIN], [key]]);
+    for (const name of Object.keys(setup.env ?? {})) delete life.env[name];
+    await life.configure({});
+    await life.call("sessions.restore", { key });
+    expect((await life.client.row(key)).messageCount).toBe(600);
   },
 );
 

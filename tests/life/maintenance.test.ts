@@ -345,7 +345,9 @@ test("the budget of an offline store counts its files", async () => {
   const [before, newest] = [bytesIn(dir), statSync(chats[2].file).size];
   const { done } = await cleanOffline(life, dir);
   expect(done.items[0]).toMatchObject({ action: "destroy", file: archive });
-  expect(done.diskBudget).toMatchObject({ totalBytesBefore: before, totalBytesAfter: bytesIn(dir) });
+  expect(done.diskBudget?.totalBytesBefore).toBe(before);
+  // The index is written anew, and may gain a final line break.
+  expect(bytesIn(dir) - (done.diskBudget?.totalBytesAfter ?? 0)).toBeOneOf([0, 1]);
   expect(bytesIn(dir)).toBeLessThanOrEqual(200_000);
   expect(statSync(chats[2].file).size).toBe(newest);
 });

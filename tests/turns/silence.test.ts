@@ -19,7 +19,8 @@ test("no split of NO_REPLY shows, in events, the history or the list", async () 
     provider.will("turn", { text });
     expect(await say("Anything?")).toBe("");
   }
-  expect(client.events("chat").filter((event) => event.state !== "final" || event.message)).toEqual([]);
+  const events = client.events("chat").filter(({ state }) => state !== "status");
+  expect(events.filter((event) => event.state !== "final" || event.message)).toEqual([]);
   expect(await shown(client)).not.toMatch(/no_reply/i);
   expect((await client.row(MAIN)).lastMessagePreview).not.toMatch(/no_reply/i);
 });

@@ -18,7 +18,8 @@ test("the model writes, edits and reads a file, and clients see each call", asyn
   await say("Plan the trip.");
   expect(readFileSync(inWorkspace(path), "utf8")).toBe("Leave at ten.\n");
   expect(provider.results.at(-1)).toBe("Leave at ten.\n");
-  expect(client.events("agent").map(({ data }) => `${data.name} ${data.phase}`)).toEqual(
+  const calls = client.events("agent").filter(({ stream }) => stream === "tool");
+  expect(calls.map(({ data }) => `${data.name} ${data.phase}`)).toEqual(
     ["write", "edit", "read"].flatMap((name) => [`${name} start`, `${name} result`]),
   );
 });

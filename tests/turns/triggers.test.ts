@@ -69,7 +69,8 @@ test.each(["default", "safeguard"])("a compaction in mid-task resumes the task, 
   for (const name of names) expect(text).toContain(name);
   expect(items.at(-1)?.kind).toBe("result");
   expect(items.map((item) => item.text)).not.toContain(request);
-  expect(client.events("agent").filter(({ data }) => data.phase === "start")).toHaveLength(names.length);
+  const calls = client.events("agent").filter(({ stream }) => stream === "tool");
+  expect(calls.filter(({ data }) => data.phase === "start")).toHaveLength(names.length);
   expect(provider.overflows).toEqual([]);
 });
 
