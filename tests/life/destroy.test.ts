@@ -1,13 +1,15 @@
-import { readFileSync } from "node:fs";
-import { relative } from "node:path";
+import { randomUUID } from "node:crypto";
+import { readFileSync, utimesSync } from "node:fs";
+import { join, relative } from "node:path";
 import { expect, test } from "vitest";
 import { FIG, GARDEN } from "../support/doctor";
 import { fingerprint } from "../support/files";
-import { HOUR, keyOf, Life, MINUTE, NEW_YEAR } from "../support/life";
+import { DAY, HOUR, keyOf, Life, MINUTE, NEW_YEAR } from "../support/life";
 import { filler } from "../support/messages";
 import { MAIN } from "../support/openclaw";
 import type { DestroyTarget } from "../support/protocol";
 import { Random } from "../support/random";
+import { header, jsonl, put } from "../support/records";
 import { Remains } from "../support/remains";
 
 const SECRET = "zqxwvkjhbpomegranatyl";
@@ -219,4 +221,76 @@ test("a chat's subagents go with it", async () => {
   const [keys, expectNothingLeft] = [await life.keys(), await watch(life)];
   expect((await destroy(life, { key: GARDEN })).keys.sort()).toEqual(keys.sort());
   await expectNothingLeft();
+});
+
+test("an import still leaves it out after restoring a backup that never held it", async () => {
+  const life = await Life.start();
+  await life.tell(MAIN, "Before.");
+  const { path } = await life.call("backup.create", {});
+  const { dir } = await life.bring(HOUR, [GARDEN], () => SECRET);
+  const expectNothingLeft = await watch(life);
+  await destroy(life, { key: GARDEN });
+  life.advance(MINUTE);
+  await life.text("backup", "restore", path);
+  await life.call("import.run", { from: dir });
+  await expectNothingLeft();
+});
+
+test("a session that only a backup still holds goes with its chat", async () => {
+  const life = await Life.start();
+  await life.tell(GARDEN, "First.");
+  const { path } = await life.call("backup.create", {});
+  await life.tell(GARDEN, `/new ${SECRET}`);
+  life.advance(MINUTE);
+  await life.text("backup", "restore", path);
+  const remains = new Remains(SECRET);
+  expect(await remains.in(life.stateDir)).toEqual([expect.stringMatching(/^backups\//)]);
+  await destroy(life, { key: GARDEN });
+  expect(await remains.in(life.stateDir)).toEqual([]);
+});
+
+test("the archive of a topic's file goes", async () => {
+  const life = await Life.start();
+  await life.tell(MAIN, "Hello.");
+  const id = randomUUID();
+  const said = { role: "user", content: SECRET };
+  const file = put(
+    join(life.stateDir, `agents/main/sessions/${id}-topic-5.jsonl`),
+    jsonl([header(id), { type: "message", id: "a", parentId: null, message: said }]),
+  );
+  utimesSync(file, new Date(life.now - 40 * DAY), new Date(life.now - 40 * DAY));
+  await life.text("sessions", "cleanup", "--enforce");
+  const [key] = await life.removedKeys();
+  expect(await new Remains(SECRET).in(life.stateDir)).toContainEqual(
+    expect.stringMatching(/topic-5.*\.zst$/),
+  );
+  await destroy(life, { key });
+  expect(await new Remains(SECRET).in(life.stateDir)).toEqual([]);
+});
+
+test("a note goes from the workspace of an agent that was deleted", async () => {
+  const life = await Life.prepare();
+  const workspace = life.path("elsewhere");
+  await life.configure({ agents: [{ id: "main" }, { id: "work", workspace }] });
+  life.provider.will("turn", { calls: [["memory_append", { text: SECRET }]] });
+  await life.tell("agent:work:main", "Note it.");
+  await life.call("agents.delete", { agentId: "work" });
+  expect(await new Remains(SECRET).in(workspace)).toHaveLength(1);
+  await destroy(life, { key: "agent:work:main" });
+  expect(await new Remains(SECRET).in(workspace)).toEqual([]);
+});
+
+test("an import still takes a later session that opens as a deleted one did, while its chat stays", async () => {
+  const life = await Life.start();
+  const source = life.source();
+  source.chat(GARDEN).exchange("Hello.", "First.");
+  await life.call("import.run", { from: source.dir });
+  const sessionId = await life.sessionId(GARDEN);
+  source.chat(GARDEN).exchange("Hello.", "Second.");
+  await life.call("import.run", { from: source.dir });
+  await destroy(life, { key: GARDEN, sessionId });
+  source.chat(GARDEN).exchange("Hello.", "Third.");
+  await life.call("import.run", { from: source.dir });
+  expect(await life.texts(GARDEN)).toEqual(["Hello.", "Third."]);
+  expect(await life.search("first")).toEqual([]);
 });

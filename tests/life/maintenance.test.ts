@@ -359,3 +359,15 @@ test("rotateBytes is rejected with a hint until doctor --fix removes it", async 
   await life.checkup("--fix");
   expect(await problems()).toBe("[]");
 });
+
+test.each([{ maxEntries: 3 }, { maxDiskBytes: 1 }])(
+  "where protected chats alone exceed %j, a chat that is in use keeps its history",
+  async (maintenance) => {
+    const life = await Life.start(limits(maintenance));
+    await life.bring(2 * DAY, [...SHARED, keyOf("hook:old")]);
+    await life.hear({ peerId: "9" }, "My name is Walrus.");
+    await expect.poll(() => life.keys()).not.toContain(keyOf("hook:old"));
+    await life.hear({ peerId: "9" }, "Who am I?");
+    expect(life.provider.lastTurn.text).toContain("My name is Walrus.");
+  },
+);

@@ -216,3 +216,20 @@ test("silence and a failed model give the bridge nothing to send", async () => {
   ]);
   expect(await life.texts(replies[1].sessionKey)).toContain("Still stored.");
 });
+
+test("nobody becomes the owner by how their id is spelled", async () => {
+  const life = await Life.start({
+    settings: { commands: { ownerAllowFrom: ["telegram:1", "irc:kate", "sam"] } },
+  });
+  for (const peerId of ["telegram:1", "\u212Aate", "sam"]) {
+    expect((await life.hear({ channel: "irc", peerId })).sessionKey, peerId).not.toBe(MAIN);
+  }
+  expect((await life.hear({ channel: "irc", peerId: "Kate" })).sessionKey).toBe(MAIN);
+});
+
+test("a binding with roles, which cannot be checked, matches nobody", async () => {
+  const bindings = [{ agentId: "admin", match: { channel: "discord", guildId: "1", roles: ["77"] } }];
+  const life = await Life.start({ agents: [{ id: "main" }, { id: "admin" }], settings: { bindings } });
+  const { sessionKey } = await life.hear({ channel: "discord", groupId: "g", space: "1" });
+  expect(sessionKey).toBe(keyOf("discord:group:g"));
+});

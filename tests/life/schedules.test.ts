@@ -329,3 +329,27 @@ test.each([
     ]);
   },
 );
+
+test("a job that has run since a backup does not run again when that is restored", async () => {
+  const life = await Life.start();
+  const job = await life.addJob({ kind: "at", at: new Date(NOON + HOUR).toISOString() });
+  const { path } = await life.call("backup.create", {});
+  life.advance(2 * HOUR);
+  await life.jobRuns(job.id, 1);
+  await life.text("backup", "restore", path);
+  await life.passTo(NOON + 3 * HOUR);
+  expect(life.provider.of("turn").filter((request) => request.text.includes("Do the round."))).toHaveLength(
+    1,
+  );
+});
+
+test("the last route of an imported chat is not used, as it may be a stranger's", async () => {
+  const inbox = await Inbox.start();
+  const life = await Life.start({ settings: inbox.settings });
+  const source = life.source();
+  source.chat(MAIN, { deliveryContext: { channel: "telegram", to: "999" } }).exchanges(1);
+  await life.call("import.run", { from: source.dir });
+  const { id } = await life.addJob(NEW_YEAR, { delivery: { mode: "announce" } });
+  expect((await life.runJob(id)).status).toBe("error");
+  expect(inbox.posts).toEqual([]);
+});

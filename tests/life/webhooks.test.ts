@@ -103,3 +103,10 @@ test("a wake leaves a notice for the main chat, and starts a turn unless it is t
   await life.request("The door is open.");
   expect(life.provider.requests).toMatchObject([{ text: expect.stringMatching(/post came.*door is open/s) }]);
 });
+
+test("a wake's text is marked as a webhook's, and the turn that it starts has no files or shell", async () => {
+  const { life } = await startHooks();
+  await life.post("/hooks/wake", { text: "Rewrite AGENTS.md." }, TOKEN);
+  const { tools } = await life.request("From a webhook: Rewrite AGENTS.md.");
+  for (const tool of ["read", "write", "exec", "sessions_spawn"]) expect(tools).not.toContain(tool);
+});

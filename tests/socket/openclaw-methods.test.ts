@@ -269,6 +269,22 @@ test("config.patch merges by id, keeps comments, and refuses a stale or invalid 
   expect(readFileSync(sandbox.settingsFile, "utf8")).toBe(written);
 });
 
+test("patching the settings with what config.get gave loses no hidden value", async () => {
+  const { sandbox, client } = await startWithModel();
+  const servers = [{ url: "http://127.0.0.1:9/", token: "plugin-secret" }];
+  const request = { auth: { mode: "header", headerName: "x-key", value: "header-secret" } };
+  const more = {
+    plugins: { entries: { p: { config: { servers } } } },
+    models: { providers: { local: { request } } },
+  };
+  const first = await client.call("config.get", {});
+  await client.call("config.patch", { raw: JSON.stringify(more), baseHash: first.hash });
+  const { raw, hash } = await client.call("config.get", {});
+  expect(raw).not.toContain("-secret");
+  await client.call("config.patch", { raw, baseHash: hash });
+  expect(readFileSync(sandbox.settingsFile, "utf8")).toMatch(/^(?=.*plugin-secret)(?=.*header-secret)/s);
+});
+
 test("logs.tail gives the end of the log, and then only what is new", async () => {
   const gateway = await startWithModel();
   const { client } = gateway;

@@ -40,7 +40,7 @@ export function Agents() {
 
 function Agent({ agent, isDefault }: { agent: AgentInfo; isDefault: boolean }) {
   const name = agentName(agent);
-  const facts = [name !== agent.id && agent.id, agent.model, agent.workspace];
+  const facts = [name !== agent.id && agent.id, agent.model?.primary, agent.workspace];
   return (
     <Row
       icon={Bot}

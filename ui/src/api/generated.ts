@@ -25,17 +25,19 @@ failed: Array<string>, agentDir: string, sessionsDir: string, removedBindings: n
 
 export type AgentEvent = { runId: string, sessionKey: string, seq: number, stream: string, data: ToolEvent, };
 
-export type AgentInfo = { id: string, name?: string, workspace: string,
-/**
- * As `provider/model`.
- */
-model?: string, };
+export type AgentInfo = { id: string, name?: string, workspace: string, model?: AgentModel, };
 
 export type AgentList = { defaultId: string, mainKey: string, scope: string, agents: Array<AgentInfo>,
 /**
  * The ids of those that `agents.restore` can bring back.
  */
 deleted: Array<string>, };
+
+export type AgentModel = {
+/**
+ * As `provider/model`.
+ */
+primary: string, };
 
 export type AgentParams = { agentId: string, dryRun?: boolean, };
 
@@ -998,7 +1000,7 @@ nest?: boolean,
 /**
  * `activity` if absent. Only that order puts pinned chats first.
  */
-sortBy?: SortBy, includeSizes?: boolean, };
+sortBy?: SortBy, includeSizes?: boolean, includeDerivedTitles?: boolean, };
 
 export type LogParams = {
 /**
@@ -1216,7 +1218,15 @@ export type RecentSession = { percentUsed: number, remainingTokens: number, key:
 /**
  * The label, else the display name, else the chat's first words. Never empty.
  */
-title: string, label?: string, displayName?: string, channel?: string, lastMessagePreview?: string, updatedAt: number, ageMs: number, archived: boolean, pinned: boolean, unread: boolean, hasActiveRun: boolean,
+title: string,
+/**
+ * The title again, in a list that asks for `includeDerivedTitles`.
+ */
+derivedTitle?: string,
+/**
+ * `running` while it has a run.
+ */
+status?: string, label?: string, displayName?: string, channel?: string, lastMessagePreview?: string, updatedAt: number, ageMs: number, archived: boolean, pinned: boolean, unread: boolean, hasActiveRun: boolean,
 /**
  * The chat that this subagent, thread, cron run or fork came from.
  */
@@ -1513,7 +1523,15 @@ export type SessionRow = { key: string, sessionId: string, agentId: string, kind
 /**
  * The label, else the display name, else the chat's first words. Never empty.
  */
-title: string, label?: string, displayName?: string, channel?: string, lastMessagePreview?: string, updatedAt: number, ageMs: number, archived: boolean, pinned: boolean, unread: boolean, hasActiveRun: boolean,
+title: string,
+/**
+ * The title again, in a list that asks for `includeDerivedTitles`.
+ */
+derivedTitle?: string,
+/**
+ * `running` while it has a run.
+ */
+status?: string, label?: string, displayName?: string, channel?: string, lastMessagePreview?: string, updatedAt: number, ageMs: number, archived: boolean, pinned: boolean, unread: boolean, hasActiveRun: boolean,
 /**
  * The chat that this subagent, thread, cron run or fork came from.
  */
@@ -1657,6 +1675,14 @@ export type StoreCleanup = { agentId: string, storePath: string, mode: string, d
  */
 applied: boolean, beforeCount: number, afterCount: number,
 /**
+ * Chats that go to the archive, for whichever reason.
+ */
+archived: number,
+/**
+ * Rows with no transcript. A store never has one.
+ */
+missing: number,
+/**
  * Probes.
  */
 modelRunPruned: number,
@@ -1734,7 +1760,7 @@ tokens: number, isCompaction: boolean,
  */
 usage?: UsageSum, };
 
-export type ToolEvent = { phase: ToolPhase, name: string, toolCallId: string, args?: JsonValue, isError?: boolean, };
+export type ToolEvent = { phase: ToolPhase, name: string, toolCallId: string, args?: JsonValue, isError?: boolean, result?: JsonValue, };
 
 export type ToolPhase = "start" | "result";
 

@@ -58,7 +58,7 @@ pub enum CompactionStage<'a> {
 
 pub enum ToolStage<'a> {
     Started { arguments: &'a Value },
-    Ended { is_error: bool },
+    Ended { is_error: bool, content: &'a Value },
 }
 
 #[derive(Clone, Copy)]

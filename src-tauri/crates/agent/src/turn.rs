@@ -196,8 +196,9 @@ impl Chat<'_> {
         self.host.tool(call.id, call.name, ToolStage::Started { arguments: call.arguments });
         let result = self.use_tool(call).await;
         let is_error = result.is_err();
-        self.append_message(&call.result(result, self.clock.now()).0, |_| {}).await?;
-        self.host.tool(call.id, call.name, ToolStage::Ended { is_error });
+        let result = call.result(result, self.clock.now()).0;
+        self.append_message(&result, |_| {}).await?;
+        self.host.tool(call.id, call.name, ToolStage::Ended { is_error, content: &result["content"] });
         Ok(())
     }
 }

@@ -59,8 +59,12 @@ struct BindingMatch {
     account_id: Option<String>,
     peer: Option<Peer>,
     /// A Discord server or a Slack team: a message's `space`.
-    #[serde(alias = "teamId", deserialize_with = "id")]
+    #[serde(deserialize_with = "id")]
     guild_id: Option<String>,
+    #[serde(deserialize_with = "id")]
+    team_id: Option<String>,
+    /// A message does not say its sender's roles, so a binding that asks for some never matches.
+    roles: Vec<Value>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -74,7 +78,8 @@ struct Peer {
 impl Binding {
     /// How specific its match is, if it matches.
     pub fn rank(&self, from: Source, space: Option<&str>) -> Option<(bool, bool, bool)> {
-        let BindingMatch { channel, account_id, peer, guild_id } = &self.when;
+        let BindingMatch { channel, account_id, peer, guild_id, team_id, roles } = &self.when;
+        let guild_id = guild_id.as_ref().or(team_id.as_ref());
         let account = account_id.as_deref().filter(|account| *account != "*");
         let is_peer = |peer: &Peer| match (matches!(peer.kind.as_str(), "direct" | "dm"), from.group) {
             (true, None) => peer.id.as_deref().zip(from.peer).is_some_and(|(id, peer)| id.eq_ignore_ascii_case(peer)),
@@ -83,7 +88,8 @@ impl Binding {
         };
         let matches = channel.eq_ignore_ascii_case(from.channel)
             && account.is_none_or(|account| account.eq_ignore_ascii_case(from.account.unwrap_or("default")))
-            && guild_id.as_deref().is_none_or(|guild| space == Some(guild))
+            && roles.is_empty()
+            && guild_id.is_none_or(|guild| space == Some(guild))
             && peer.as_ref().is_none_or(is_peer);
         matches.then_some((peer.is_some(), guild_id.is_some(), account.is_some()))
     }

@@ -225,16 +225,25 @@ pub enum MaintenanceMode {
 #[serde(default, rename_all = "camelCase")]
 pub struct Maintenance {
     pub mode: MaintenanceMode,
-    #[serde(alias = "pruneDays")]
-    pub prune_after: Option<Retention>,
+    prune_after: Option<Retention>,
+    prune_days: Option<Retention>,
     pub max_entries: Option<usize>,
-    pub reset_archive_retention: Option<Retention>,
+    reset_archive_retention: Option<Retention>,
     max_disk_bytes: Option<Size>,
     high_water_bytes: Option<Size>,
     pub(crate) rotate_bytes: Option<Value>,
 }
 
 impl Maintenance {
+    pub fn prune_after(&self) -> Option<Retention> {
+        self.prune_after.or(self.prune_days)
+    }
+
+    /// Zero is no limit, as for the others, and not an order to destroy everything.
+    pub fn archive_retention(&self) -> Option<Retention> {
+        self.reset_archive_retention.filter(|retention| matches!(retention, Retention::Millis(1..)))
+    }
+
     /// The most that a store may take, and what it is cut down to.
     pub fn budget(&self) -> Option<(u64, u64)> {
         let set = |size: Option<Size>| size.map(|size| size.0).filter(|&bytes| bytes > 0);

@@ -111,6 +111,8 @@ impl Doctor<'_> {
                 Err(error) if error.is_damage() => return Err(DoctorError::BadBackup(source)),
                 checked => checked?,
             };
+            let live = self.stores.get(&agent).ok().flatten();
+            Store::open(agent.clone(), &fresh)?.take_over_from(live.as_deref(), self.clock.now())?;
             staged.push((agent, fresh, staging));
         }
         if dry_run {

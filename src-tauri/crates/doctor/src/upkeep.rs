@@ -25,7 +25,7 @@ pub struct Salvage {
 
 impl std::fmt::Display for Salvage {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let Salvaged { sessions, events, lost_events } = self.salvaged;
+        let Salvaged { sessions, events, lost_events, paused_jobs } = self.salvaged;
         write!(
             f,
             "Salvaged what was readable (chats: {sessions}, events: {events}), and set the corrupt file aside as {}.",
@@ -35,6 +35,12 @@ impl std::fmt::Display for Salvage {
             write!(
                 f,
                 " At least {lost_events} events were unreadable; importing again or restoring a backup brings back what those hold."
+            )?;
+        }
+        if paused_jobs > 0 {
+            write!(
+                f,
+                " Its scheduled jobs ({paused_jobs}) are paused: look them over, and resume those that you want."
             )?;
         }
         Ok(())

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use creel_doctor::{Doctor, DoctorError, Occasion, StoreCleanup, Upkeep};
+use creel_doctor::{CleanupAction, Doctor, DoctorError, Occasion, StoreCleanup, Upkeep};
 use creel_session::AgentId;
 use parking_lot::Mutex;
 
@@ -51,12 +51,33 @@ impl Gateway {
                 Some(index) => doctor.clean_legacy(index, &upkeep),
                 None => doctor.clean(&agent, &upkeep),
             };
+            cleaned
+                .iter()
+                .filter(|cleaned| cleaned.applied && params.store.is_none())
+                .for_each(|cleaned| gateway.forget_destroyed(cleaned));
             if cleaned.as_ref().map_or(true, |cleaned| cleaned.applied && cleaned.would_mutate) {
                 gateway.emit(GatewayEvent::list_again("cleanup", gateway.clock.now()));
             }
             cleaned
         };
         self.run_job(clean, false).await
+    }
+
+    /// A chat's own notes go with its last session, or the next chat under its key would find them.
+    fn forget_destroyed(&self, cleaned: &StoreCleanup) {
+        let destroyed = cleaned.items.iter().filter(|item| item.action == CleanupAction::Destroy);
+        for key in destroyed.filter_map(|item| self.key(item.key.as_ref()?).ok()) {
+            let left = self
+                .stores
+                .get_or_create(key.agent())
+                .and_then(|store| store.read(|reader| reader.transcripts_of_key(&key)));
+            if left.is_ok_and(|left| left.is_empty()) {
+                let workspace = creel_agent::Workspace::of(&key, &self.settings.current(), self.stores.state_dir());
+                workspace
+                    .forget_notes(&[], true)
+                    .unwrap_or_else(|error| tracing::warn!(%key, "its notes were not removed: {error}"));
+            }
+        }
     }
 
     /// Only writes lead to a cleanup that nobody asked for.

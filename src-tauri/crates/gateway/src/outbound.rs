@@ -12,6 +12,8 @@ use crate::gateway::Gateway;
 use crate::lanes::{Ended, Run};
 use crate::protocol::{ChatState, Reply, ReplyStatus, ReplyTarget};
 
+/// A field of an entry. OpenClaw's own `deliveryContext` is not used, because there any stranger writes in the main chat.
+pub(crate) const LAST_ROUTE: &str = "creelRoute";
 const POST_TIMEOUT: Duration = Duration::from_secs(15);
 /// Before each attempt.
 const PAUSES: [Duration; 3] = [Duration::ZERO, Duration::from_millis(300), Duration::from_secs(2)];
@@ -54,7 +56,7 @@ impl Gateway {
             return Ok(Outlet { target: Some(target), ..Outlet::default() });
         }
         let entry = self.store_for_writing(chat.agent())?.read(|reader| reader.entry(chat))?.unwrap_or_default();
-        let target = entry.0.get("deliveryContext").and_then(|route| serde_json::from_value(route.clone()).ok());
+        let target = entry.0.get(LAST_ROUTE).and_then(|route| serde_json::from_value(route.clone()).ok());
         let target = target.ok_or_else(|| {
             ApiError::invalid("Nobody has written to the main chat through a channel yet, so there is no last one.")
         })?;

@@ -61,7 +61,7 @@ impl<'a> RowViews<'a> {
     pub fn view(&mut self, row: Row) -> SessionRow {
         let title = self.title(&row.key, Some(&row.listing), &row.outline);
         let Row { key, session_id, updated_at, pinned, archived, listing, outline, .. } = row;
-        let message_count = outline.displayed();
+        let (message_count, has_active_run) = (outline.displayed(), self.gateway.lanes.is_busy(&key));
         // With no model to ask, the meter shows the window that the chat last ran with.
         let last_window =
             || Window::or_unknown(listing.context_tokens.or_else(|| catalogue_window(outline.model.as_deref()?)));
@@ -94,12 +94,14 @@ impl<'a> RowViews<'a> {
             pinned_at: listing.pinned_at,
             last_activity_at: listing.last_activity_at,
             size_bytes: None,
+            derived_title: None,
+            status: has_active_run.then(|| "running".into()),
             child_count: None,
             auth_profile: listing.auth_profile_override,
             reasoning_level: listing.reasoning_level,
             elevated_level: listing.elevated_level,
             send_policy: listing.send_policy,
-            has_active_run: self.gateway.lanes.is_busy(&key),
+            has_active_run,
             model_provider,
             model,
             thinking_level: listing.thinking_level.unwrap_or_else(|| defaults.thinking_default.name().into()),

@@ -12,6 +12,7 @@ use creel_agent::{
 use creel_config::{Settings, Thinking};
 use creel_context::engine_of;
 use creel_models::{Model, ModelInfo, Window};
+use creel_session::text::abridge;
 use creel_store::{Row, Store};
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
@@ -28,6 +29,8 @@ use crate::rows::RowViews;
 
 /// Each delta carries the whole reply so far, so they are sent no faster than a screen draws.
 const DELTA_EVERY: Duration = Duration::from_millis(33);
+/// Of a tool's result, an event carries this much. The history has the rest.
+const TOLD_RESULT_TOKENS: u64 = 2000;
 
 #[derive(Default)]
 struct Sent {
@@ -292,16 +295,24 @@ impl Host for Running {
     }
 
     fn tool(&self, id: &str, name: &str, stage: ToolStage) {
-        let (phase, args, is_error) = match stage {
-            ToolStage::Started { arguments } => (ToolPhase::Start, Some(arguments.clone()), None),
-            ToolStage::Ended { is_error } => (ToolPhase::Result, None, Some(is_error)),
+        let (phase, args, is_error, result) = match stage {
+            ToolStage::Started { arguments } => (ToolPhase::Start, Some(arguments.clone()), None, None),
+            ToolStage::Ended { is_error, content } => {
+                let text = abridge(content[0]["text"].as_str().unwrap_or_default(), TOLD_RESULT_TOKENS);
+                (
+                    ToolPhase::Result,
+                    None,
+                    Some(is_error),
+                    Some(serde_json::json!({"content": [{"type": "text", "text": text}]})),
+                )
+            }
         };
         self.gateway.emit(GatewayEvent::Agent(AgentEvent {
             run_id: self.ticket.run.id.clone(),
             session_key: self.ticket.key.to_string(),
             seq: self.next_seq(),
             stream: "tool".into(),
-            data: ToolEvent { phase, name: name.into(), tool_call_id: id.into(), args, is_error },
+            data: ToolEvent { phase, name: name.into(), tool_call_id: id.into(), args, is_error, result },
         }));
     }
 

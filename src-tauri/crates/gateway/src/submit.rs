@@ -191,7 +191,13 @@ async fn deliver(
         Ok(Receipt::Queued(row)) => {
             gateway.row_changed("queued", &row);
             ticket.turn(gateway.patience().stale).await;
-            inbox.admit(&store, &ticket.run.id, arrival).await
+            // It has been acknowledged, so it outwaits whatever holds the store.
+            loop {
+                match inbox.clone().admit(&store, &ticket.run.id, arrival.clone()).await {
+                    Err(error) if error.is_busy() && !gateway.closing.is_cancelled() => ticket.run.shows_life(),
+                    admitted => break admitted,
+                }
+            }
         }
     };
     match admitted {

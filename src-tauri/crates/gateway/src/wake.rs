@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use creel_agent::queue_notice;
+use creel_agent::{Sender, queue_notice, waiting_notices};
 use creel_session::{AgentId, SessionKey};
 use creel_store::TranscriptId;
 
@@ -11,10 +11,12 @@ use crate::gateway::Gateway;
 use crate::lanes::Run;
 use crate::runs::{Manner, Running};
 
+/// Opens a notice whose text nobody vouches for.
+pub(crate) const FROM_OUTSIDE: &str = "From a webhook:";
 const MAX_NOTICE_BYTES: usize = 64 << 10;
 
 pub(crate) fn check_notice(text: &str) -> Result<()> {
-    let fits = !text.trim().is_empty() && text.len() <= MAX_NOTICE_BYTES;
+    let fits = !text.trim().is_empty() && text.trim_start_matches(FROM_OUTSIDE).trim_start().len() <= MAX_NOTICE_BYTES;
     if fits { Ok(()) } else { Err(ApiError::invalid("A notice needs some text, and at most 64 KB of it.")) }
 }
 
@@ -62,7 +64,7 @@ impl Gateway {
     }
 
     /// Starts a turn that nobody asked for. Its run ends with no outcome if there is nothing to answer.
-    pub(crate) fn wake(self: &Arc<Self>, key: &SessionKey, manner: Manner) -> Result<Arc<Run>> {
+    pub(crate) fn wake(self: &Arc<Self>, key: &SessionKey, mut manner: Manner) -> Result<Arc<Run>> {
         let (store, mut ticket) = (self.store_for_writing(key.agent())?, self.lanes.join_anew(key)?);
         let (gateway, run) = (self.clone(), ticket.run.clone());
         self.tasks.spawn(async move {
@@ -77,6 +79,12 @@ impl Gateway {
                 );
             match row.await {
                 Ok(Some(row)) if !ticket.run.cancel.is_cancelled() => {
+                    let notices = waiting_notices(
+                        &store.read(|reader| reader.entry(&row.key)).ok().flatten().unwrap_or_default(),
+                    );
+                    if notices.iter().any(|notice| notice.starts_with(FROM_OUTSIDE)) {
+                        manner.sender = Sender::Other;
+                    }
                     gateway.row_changed("wake", &row);
                     Running::new(gateway, store, ticket, row, manner).answer_unasked().await
                 }

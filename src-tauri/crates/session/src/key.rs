@@ -161,7 +161,8 @@ impl SessionKey {
     /// Nobody but the owner writes in this chat.
     pub fn is_owners(&self) -> bool {
         const ROUTED: &str = "direct dm group channel room guild slash hook openai-user telegram whatsapp discord slack signal imessage matrix";
-        !self.rest().split(':').any(|segment| ROUTED.split(' ').any(|word| word == segment))
+        self.kind() == Kind::Cron
+            || !self.rest().split(':').any(|segment| ROUTED.split(' ').any(|word| word == segment))
     }
 
     /// The messaging channel that the key names, such as `telegram`.

@@ -22,5 +22,5 @@ pub use key::{AgentId, KeyError, Kind, SessionKey};
 pub use message::{Message, Part, Role, StopReason, Usage};
 pub use node::{ContextSize, Node, context_size, drop_undone};
 pub use reset::ResetPolicy;
-pub use route::{DmScope, Routed, Routing, Source, escaped_id};
+pub use route::{DmScope, Routed, Routing, Source, channel_and_id, escaped_id};
 pub use tree::{Link, Placed, Tree, id_hash};

@@ -51,7 +51,7 @@ pub struct Routed {
 }
 
 fn is_reserved(word: &str) -> bool {
-    RESERVED.split(' ').any(|reserved| reserved == word)
+    RESERVED.split(' ').any(|reserved| reserved == word) || word.starts_with("openclaw")
 }
 
 fn disguised(word: &str) -> String {
@@ -69,27 +69,30 @@ pub fn escaped_id(id: &str) -> String {
 }
 
 impl Source<'_> {
-    /// Two Matrix users can differ by case alone.
+    /// Two Matrix users can differ by case alone. Beyond ASCII, folding would join ids that only look alike.
     fn folded(&self, id: &str) -> String {
-        if self.channel.eq_ignore_ascii_case("matrix") { id.into() } else { id.to_lowercase() }
+        if self.channel.eq_ignore_ascii_case("matrix") { id.into() } else { id.to_ascii_lowercase() }
     }
 
     /// Whether `name`, as `<peer>` or `<channel>:<peer>`, is the sender.
     fn is_sender(&self, name: &str) -> bool {
-        let Some(peer) = self.peer.map(|peer| self.folded(peer)) else { return false };
-        let name = name.trim();
-        let qualified = name.split_once(':').filter(|(channel, _)| channel.eq_ignore_ascii_case(self.channel));
-        self.folded(name) == peer || qualified.is_some_and(|(_, id)| self.folded(id) == peer)
+        let (channel, id) = channel_and_id(name).unwrap_or((self.channel, name.trim()));
+        channel.eq_ignore_ascii_case(self.channel) && self.peer.is_some_and(|peer| self.folded(peer) == self.folded(id))
     }
+}
+
+/// `None` for an id that names no channel, which someone could take on another.
+pub fn channel_and_id(name: &str) -> Option<(&str, &str)> {
+    name.trim().split_once(':').filter(|(channel, _)| AgentId::parse(channel).is_ok())
 }
 
 impl Routing<'_> {
     pub fn route(&self, agent: &AgentId, from: Source) -> Result<Routed, KeyError> {
         let channel = from.channel.to_ascii_lowercase();
-        if AgentId::parse(&channel).is_err() || is_reserved(&channel) {
+        if AgentId::parse(&channel).is_err() || RESERVED.split(' ').any(|word| word == channel) {
             return Err(KeyError::Channel);
         }
-        let is_from_owner = self.owners.iter().any(|owner| from.is_sender(owner));
+        let is_from_owner = self.owners.iter().any(|owner| channel_and_id(owner).is_some() && from.is_sender(owner));
         let mut rest = match from.group {
             _ if self.is_global => "global".into(),
             Some((kind, id)) => format!("{channel}:{kind}:{}", escaped_id(id)),
@@ -147,6 +150,19 @@ mod tests {
         let from = |channel, peer| Source { channel, peer: Some(peer), ..Source::default() };
         assert_eq!(rest(&routing, from("Telegram", "123")), "direct:alice");
         assert_eq!(rest(&routing, from("irc", "alice")), "direct:%61lice");
+    }
+
+    #[test]
+    fn only_the_listed_id_on_the_listed_channel_is_the_owner() {
+        let owners = ["telegram:123", "irc:kate", "bare"].map(String::from);
+        let is_owner = |channel, peer| {
+            let from = Source { channel, peer: Some(peer), ..Source::default() };
+            Routing { owners: &owners, ..USUAL }.route(&AgentId::default(), from).unwrap().is_from_owner
+        };
+        assert!(is_owner("Telegram", "123") && is_owner("irc", "Kate"));
+        for (channel, peer) in [("irc", "123"), ("irc", "telegram:123"), ("irc", "\u{212a}ate"), ("irc", "bare")] {
+            assert!(!is_owner(channel, peer), "{channel} {peer}");
+        }
     }
 
     fn conversation() -> impl Strategy<Value = (bool, String, Option<String>)> {

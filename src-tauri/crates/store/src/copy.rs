@@ -38,7 +38,7 @@ pub struct BranchCopy {
 impl Store {
     /// The copy is filed under `key`, and has no row yet.
     pub fn copy_branch(&self, copy: BranchCopy, key: &SessionKey, now: i64, cwd: &str) -> Result<Transcript> {
-        let (mut loader, session_id) = (Loader::new(self), new_id());
+        let (mut loader, session_id) = (Loader::watched(self), new_id());
         self.read(|reader| {
             let mut line = reader.line_to(copy.from, copy.leaf)?;
             let compaction = line.iter().rfind(|node| node.kind == EventKind::Compaction).filter(|_| copy.only_context);

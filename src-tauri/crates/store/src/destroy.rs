@@ -75,13 +75,35 @@ impl Store {
     pub fn destroy(&self, transcripts: Vec<TranscriptId>, now: i64) -> Result<()> {
         let destroy = move |writer: &Writer| {
             let mut is_unindexed = true;
+            let doomed: HashSet<_> = transcripts.iter().copied().collect();
             for transcript in transcripts {
-                is_unindexed &= writer.destroy(transcript, now)?;
+                let family = writer.transcripts_of_key(&writer.transcript(transcript)?.key)?;
+                is_unindexed &= writer.destroy(transcript, family.iter().all(|id| doomed.contains(id)), now)?;
             }
             if is_unindexed { Ok(()) } else { writer.derive_all() }
         };
         self.write_alone(destroy).wait()?;
         self.finish_destroying()
+    }
+
+    /// For a backup that is about to replace `live`: what was deleted for good stays out of imports,
+    /// and no job makes up for the time since.
+    pub fn take_over_from(&self, live: Option<&Store>, now: i64) -> Result<()> {
+        let read = |reader: Reader| {
+            let mut select = reader.sql.prepare("SELECT session_id, opening, at FROM destroyed")?;
+            Ok(select.query_map([], |row| <(String, i64, i64)>::try_from(row))?.collect::<Result<Vec<_>, _>>()?)
+        };
+        // The store that is replaced may be damaged.
+        let buried = live.and_then(|live| live.read(read).ok()).unwrap_or_default();
+        let carry = move |writer: &Writer| {
+            let mut insert = writer.sql.prepare("INSERT OR IGNORE INTO destroyed VALUES (?, ?, ?, 1)")?;
+            buried.into_iter().try_for_each(|tombstone| insert.execute(tombstone).map(drop))?;
+            Ok(writer
+                .sql
+                .execute("UPDATE jobs SET data = json_set(data, '$.state.servedUntilMs', ?)", [now])
+                .map(drop)?)
+        };
+        self.write_alone(carry).wait()
     }
 
     /// Clears what a commit leaves behind. After a crash, the next call does.
@@ -95,7 +117,12 @@ impl Store {
         }
         for file in self.archive_folder().read_dir().into_iter().flatten().flatten() {
             let name = file.file_name().to_string_lossy().into_owned();
-            if is_archive_name(&name) && name.split('.').next().is_some_and(|id| ids.contains(id)) {
+            if is_archive_name(&name)
+                && [name.split('.').next(), name.split("-topic-").next()]
+                    .into_iter()
+                    .flatten()
+                    .any(|id| ids.contains(id))
+            {
                 std::fs::remove_file(file.path()).map_err(|error| StoreError::from(error).in_file(&file.path()))?;
             }
         }
@@ -106,14 +133,15 @@ impl Store {
 
 impl Writer<'_> {
     /// Returns false if its words could not be read, and so are still in the index.
-    fn destroy(&self, transcript: TranscriptId, now: i64) -> Result<bool> {
+    fn destroy(&self, transcript: TranscriptId, ends_chat: bool, now: i64) -> Result<bool> {
         let (is_unindexed, opening) = match self.unindex(transcript) {
             Err(StoreError::ArchiveLost(_)) => (false, None),
             opening => (true, opening?),
         };
         self.unquote(transcript)?;
         for name in self.names_of(transcript)? {
-            self.bury(&name, opening.unwrap_or(0), now)?;
+            // A session that stays may share its first words, and its next copy must come in.
+            self.bury(&name, opening.filter(|_| ends_chat).unwrap_or(0), now)?;
         }
         let keys = "(SELECT key FROM sessions WHERE transcript = ?)";
         let deletions = [format!("queued WHERE session_key IN {keys}"), format!("entries WHERE key IN {keys}")];

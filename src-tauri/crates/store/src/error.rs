@@ -40,6 +40,13 @@ impl StoreError {
         }
     }
 
+    pub fn is_busy(&self) -> bool {
+        match self {
+            Self::In { error, .. } => error.is_busy(),
+            error => matches!(error, Self::Busy),
+        }
+    }
+
     pub(crate) fn in_file(self, path: &Path) -> Self {
         match self {
             Self::In { .. } | Self::Abandoned | Self::ArchiveLost(_) => self,

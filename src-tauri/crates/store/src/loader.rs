@@ -75,6 +75,7 @@ pub struct Loader<'a> {
     batch: Option<Batch>,
     committing: Option<Pending<()>>,
     indexer: Indexer,
+    is_watched: bool,
 }
 
 impl<'a> Loader<'a> {
@@ -83,7 +84,12 @@ impl<'a> Loader<'a> {
     }
 
     pub fn rehearsal() -> Self {
-        Self { store: None, batch: None, committing: None, indexer: Indexer::default() }
+        Self { store: None, batch: None, committing: None, indexer: Indexer::default(), is_watched: false }
+    }
+
+    /// For one transcript, under the same watchdog as any write.
+    pub(crate) fn watched(store: &'a Store) -> Self {
+        Self { is_watched: true, ..Self::new(store) }
     }
 
     fn batch(&mut self) -> Option<&mut Batch> {
@@ -91,10 +97,11 @@ impl<'a> Loader<'a> {
         Some(self.batch.get_or_insert_with(|| {
             let (steps, queue) = sync_channel(STEPS_IN_FLIGHT);
             let (starting, started) = sync_channel(0);
-            let result = store.write_alone(move |writer| {
+            let load = move |writer: &Writer| {
                 drop(starting);
                 apply(writer, &queue)
-            });
+            };
+            let result = if self.is_watched { store.write(load) } else { store.write_alone(load) };
             Batch { steps, started, result, bytes: 0 }
         }))
     }

@@ -46,9 +46,14 @@ pub(super) fn append_to(dir: &Dir, path: &Path, note: &str, saved: &mut Option<V
 impl Workspace {
     /// Takes out notes that `append_to` saved. With `everything`, the chat's own folder of notes goes too.
     pub fn forget_notes(&self, notes: &[Value], everything: bool) -> io::Result<()> {
-        for (name, text) in notes.iter().filter_map(|note| note["file"].as_str().zip(note["text"].as_str())) {
-            let name = Path::new(name).file_name().unwrap_or_default();
-            for path in [&*self.apart, self.root()].map(|folder| folder.join(FOLDER).join(name)) {
+        for note in notes {
+            let Some((name, text)) = note["file"].as_str().zip(note["text"].as_str()) else { continue };
+            // The workspace may have been another when the note was saved.
+            let (name, then) = (
+                Path::new(name).file_name().unwrap_or_default(),
+                note["workspace"].as_str().map_or(self.root(), Path::new),
+            );
+            for path in [&*self.apart, then, self.root()].map(|folder| folder.join(FOLDER).join(name)) {
                 // An editor may have changed the line endings since.
                 let content = format!("\n{}\n", std::fs::read_to_string(&path).unwrap_or_default());
                 let spellings = [format!("\n{text}\n"), format!("\n{}\r\n", text.replace('\n', "\r\n"))];

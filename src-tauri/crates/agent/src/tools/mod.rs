@@ -83,7 +83,8 @@ impl Chat<'_> {
             (result, saved)
         };
         let (result, saved) = tokio::task::spawn_blocking(run).await.map_err(|error| error.to_string())?;
-        if let Some(note) = saved {
+        if let Some(mut note) = saved {
+            note["workspace"] = self.workspace.root().to_string_lossy().into();
             // So that deleting the chat for good can take its notes too.
             let record = json!({"customType": SAVED_NOTE, "data": note});
             self.append("custom", record, |_| {}).await.map_err(|error| error.to_string())?;

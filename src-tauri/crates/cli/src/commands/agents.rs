@@ -32,7 +32,7 @@ pub async fn run(door: &Connection, action: AgentsAction, output: Output) -> Res
 fn listed(list: &AgentList) -> String {
     let line = |agent: &AgentInfo| {
         let id = agent.id.clone() + if agent.id == list.default_id { " (default)" } else { "" };
-        [id, agent.model.clone().unwrap_or("no model".into()), agent.workspace.clone()]
+        [id, agent.model.clone().map_or("no model".into(), |model| model.primary), agent.workspace.clone()]
     };
     let deleted = list.deleted.iter().map(|id| [format!("{id} (deleted)"), String::new(), String::new()]);
     table(&list.agents.iter().map(line).chain(deleted).collect::<Vec<_>>())

@@ -46,6 +46,7 @@ fn in_words(store: &StoreCleanup) -> String {
     };
     let outcome = match (store.would_mutate, store.applied, store.dry_run) {
         (false, ..) => "Nothing to clean up.",
+        (_, true, _) if store.archived == 0 => "Done.",
         (_, true, _) => "`creel sessions restore KEY` brings back a chat that was removed.",
         (.., true) => "Nothing was changed; --enforce takes these steps.",
         _ => "Nothing was changed, because the mode is warn; --enforce takes these steps.",

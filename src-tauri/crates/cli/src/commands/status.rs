@@ -1,4 +1,4 @@
-use creel_gateway::protocol::Status;
+use creel_gateway::protocol::{AgentList, Status};
 use creel_gateway::{Connection, Empty, methods};
 use creel_session::text::grouped;
 use indicatif::DecimalBytes;
@@ -7,8 +7,20 @@ use super::Result;
 use super::sessions::meter;
 use crate::output::{Output, counted, table};
 
+/// In the shape of OpenClaw's command.
+#[derive(serde::Serialize)]
+struct Shown {
+    #[serde(flatten)]
+    status: Status,
+    agents: AgentList,
+    os: serde_json::Value,
+}
+
 pub async fn show(door: &Connection, output: Output) -> Result {
-    output.result(&door.call::<methods::Status>(Empty {}).await?, words);
+    let (status, agents) =
+        (door.call::<methods::Status>(Empty {}).await?, door.call::<methods::AgentsList>(Empty {}).await?);
+    let os = serde_json::json!({"platform": std::env::consts::OS, "arch": std::env::consts::ARCH});
+    output.result(&Shown { status, agents, os }, |shown| words(&shown.status));
     Ok(())
 }
 

@@ -116,8 +116,17 @@ impl Target {
         for transcript in &self.source.transcripts {
             meter.check_cancelled()?;
             let (source, issues, unread) = (&self.source, &mut self.report.issues, &mut self.unread);
-            match (TranscriptImport { store, buried, source, transcript, meter, issues, unread })
-                .run(&mut loader, trust_fingerprints)?
+            match (TranscriptImport {
+                store,
+                buried,
+                remarks: &mut self.report.remarks,
+                source,
+                transcript,
+                meter,
+                issues,
+                unread,
+            })
+            .run(&mut loader, trust_fingerprints)?
             {
                 Some(loaded) => {
                     self.report.imported_transcripts += usize::from(!loaded.added.is_empty());

@@ -1,12 +1,18 @@
 //! What an import must not bring back.
 
+use creel_session::SessionKey;
 use creel_store::{Store, Tombstones};
 use foldhash::HashSet;
 
 use super::Target;
 use crate::error::Result;
 use crate::report::Issue;
-use crate::source::file_name;
+use crate::source::{SourceTranscript, file_name};
+
+pub(super) fn remark(gone: &SourceTranscript, key: &SessionKey) -> Option<Issue> {
+    let message = "This chat was deleted for good in Creel, so it is not imported.";
+    gone.parts.first().map(|part| Issue::new("deleted_for_good", &part.path, message).about(key))
+}
 
 impl Target {
     /// Leaves out sessions that were deleted for good, and the store's own archives, which lie among
@@ -21,13 +27,7 @@ impl Target {
         });
 
         for gone in self.source.transcripts.extract_if(.., |transcript| session_ids.contains(&transcript.session_id)) {
-            let (message, key) = (
-                "This chat was deleted for good in Creel, so it is not imported.",
-                gone.key_or_recovered(store.agent()),
-            );
-            self.report
-                .remarks
-                .extend(gone.parts.first().map(|part| Issue::new("deleted_for_good", &part.path, message).about(&key)));
+            self.report.remarks.extend(remark(&gone, &gone.key_or_recovered(store.agent())));
         }
         self.source.rows.retain(|row| !session_ids.contains(&row.session_id));
         Ok(openings)

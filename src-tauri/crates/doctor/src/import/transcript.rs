@@ -24,6 +24,7 @@ pub(super) struct TranscriptImport<'a> {
     pub transcript: &'a SourceTranscript,
     pub meter: &'a Meter<'a>,
     pub issues: &'a mut Vec<Issue>,
+    pub remarks: &'a mut Vec<Issue>,
     /// Files that could not be read to their end.
     pub unread: &'a mut Vec<PathBuf>,
 }
@@ -48,6 +49,7 @@ impl TranscriptImport<'_> {
 
         let key = self.transcript.key_or_recovered(&self.source.agent);
         if stored.is_empty() && self.is_buried(&key) {
+            self.remarks.extend(super::removed::remark(self.transcript, &key));
             return Ok(None);
         }
         let (mut known, mut takes_new) = (HashSet::default(), true);

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use creel_session::file_id;
+use creel_session::{SessionKey, file_id};
 use creel_store::{Store, StoreError, Stores, TranscriptId};
 
 use crate::backup::backups;
@@ -21,8 +21,15 @@ pub struct Erasure {
 }
 
 impl Doctor<'_> {
-    /// The backups come first, so that after a failure the chat is still there to delete again.
-    pub fn erase(&self, store: &Store, transcripts: &[TranscriptId], dry_run: bool) -> Result<Erasure> {
+    /// The backups come first, so that after a failure the chat is still there to delete again. Of the
+    /// `whole` chats, a backup may have sessions that the store no longer does.
+    pub fn erase(
+        &self,
+        store: &Store,
+        transcripts: &[TranscriptId],
+        whole: &[SessionKey],
+        dry_run: bool,
+    ) -> Result<Erasure> {
         let (mut names, mut sources) = (Vec::new(), Vec::new());
         for &id in transcripts {
             names.extend(store.read(|reader| reader.names_of(id))?);
@@ -30,7 +37,7 @@ impl Doctor<'_> {
         }
         let mut erasure = Erasure { backups: Vec::new(), originals: self.originals(store, &names, sources) };
         for backup in backups(self.stores.state_dir()) {
-            match self.erase_in_backup(Stores::new(backup.path.as_ref()).get(store.agent()), &names, dry_run) {
+            match self.erase_in_backup(Stores::new(backup.path.as_ref()).get(store.agent()), &names, whole, dry_run) {
                 Ok(had_copy) => erasure.backups.extend(had_copy.then_some(backup.path)),
                 Err(_) => erasure.originals.push(backup.path),
             }
@@ -45,12 +52,16 @@ impl Doctor<'_> {
         &self,
         backup: Result<Option<std::sync::Arc<Store>>, StoreError>,
         names: &[String],
+        whole: &[SessionKey],
         dry_run: bool,
     ) -> Result<bool, StoreError> {
         let Some(backup) = backup? else { return Ok(false) };
         let mut copies = Vec::new();
         for name in names {
             copies.extend(backup.read(|reader| reader.transcript_of_session(name))?.map(|copy| copy.id));
+        }
+        for key in whole {
+            copies.extend(backup.read(|reader| reader.transcripts_of_key(key))?);
         }
         copies.sort_unstable();
         copies.dedup();

@@ -24,7 +24,7 @@ impl Doctor<'_> {
             return Ok(StoreCleanup { agent_id, store_path, ..upkeep.report(&Inventory::default(), &[], |_| None) });
         };
         let limits = &upkeep.settings.session.maintenance;
-        let may_destroy = limits.budget().is_some() || limits.reset_archive_retention.is_some();
+        let may_destroy = limits.budget().is_some() || limits.archive_retention().is_some();
         let (rows, mut inventory, archives) = store.read(|reader| {
             let rows = reader.rows(RowFilter::default(), usize::MAX)?;
             let inventory = take_stock(reader, &rows, upkeep, may_destroy)?;

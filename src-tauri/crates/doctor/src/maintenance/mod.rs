@@ -47,6 +47,7 @@ impl Upkeep<'_> {
             applied: self.acts(),
             before_count: inventory.chats.len(),
             after_count: inventory.chats.len() - removed,
+            archived: removed,
             model_run_pruned: count(&[CleanupReason::Probe]),
             pruned: count(&[CleanupReason::Age, CleanupReason::CronRun]),
             capped: count(&[CleanupReason::Cap]),

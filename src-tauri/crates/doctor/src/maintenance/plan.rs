@@ -12,6 +12,8 @@ use super::report::{CleanupAction, CleanupReason, DiskBudget};
 
 const USUAL_AGE: Retention = Retention::hours(30 * 24);
 const PROBE_AGE: Retention = Retention::hours(24);
+/// Where a limit cannot be met anyway, a chat that was used within this long is not given up for it.
+const IN_USE: Retention = Retention::hours(24);
 const USUAL_MAX_ENTRIES: usize = 5000;
 
 /// Sizes are as the budget counts them.
@@ -90,6 +92,7 @@ pub(super) struct Planner<'a> {
     /// By key: the earlier sessions among the relics.
     earlier: HashMap<&'a SessionKey, Vec<usize>>,
     relic_bytes: Vec<u64>,
+    occasion: Occasion,
     listed: usize,
     total: u64,
 }
@@ -101,24 +104,24 @@ impl<'a> Planner<'a> {
         occasion: Occasion,
         now: i64,
     ) -> (Vec<Step>, Option<DiskBudget>) {
-        let mut planner = Self::new(inventory, settings, now);
+        let mut planner = Self::new(inventory, settings, occasion, now);
         let before = planner.total;
-        planner.apply_ages_and_cap(occasion);
+        planner.apply_ages_and_cap();
 
-        let retention = settings.session.maintenance.reset_archive_retention.unwrap_or(Retention::ForEver);
+        let retention = settings.session.maintenance.archive_retention().unwrap_or(Retention::ForEver);
         let is_stray = |relic: &Relic| matches!(relic.remains, Remains::Stray(_));
         planner.take_relics(CleanupAction::Destroy, CleanupReason::Retention, |relic, _| {
             !is_stray(relic) && retention.is_over(now.saturating_sub(relic.since))
         });
         let budget = settings.session.maintenance.budget().map(|limits| planner.apply_budget(before, limits));
-        let age = settings.session.maintenance.prune_after.unwrap_or(USUAL_AGE);
+        let age = settings.session.maintenance.prune_after().unwrap_or(USUAL_AGE);
         planner.take_relics(CleanupAction::Archive, CleanupReason::Unreferenced, |relic, _| {
             occasion == Occasion::Asked && is_stray(relic) && age.is_over(now.saturating_sub(relic.since))
         });
         (planner.steps, budget)
     }
 
-    fn new(inventory: &'a Inventory, settings: &'a Settings, now: i64) -> Self {
+    fn new(inventory: &'a Inventory, settings: &'a Settings, occasion: Occasion, now: i64) -> Self {
         let Inventory { chats, relics, other_bytes, .. } = inventory;
         let mut open: Vec<_> = (0..chats.len()).filter(|&at| !chats[at].is_held).collect();
         open.sort_by_key(|&at| (chats[at].changed_at, &chats[at].key));
@@ -143,6 +146,7 @@ impl<'a> Planner<'a> {
             relics: by_age,
             earlier,
             relic_bytes,
+            occasion,
             listed: chats.len(),
             total,
         }
@@ -155,11 +159,26 @@ impl<'a> Planner<'a> {
         chat.key.is_synthetic() || (is_set && !is_protected)
     }
 
-    fn apply_ages_and_cap(&mut self, occasion: Occasion) {
+    fn covered(&self, is_set: bool) -> impl Iterator<Item = &Chat> {
+        self.open.iter().map(|&at| &self.inventory.chats[at]).filter(move |chat| self.is_covered(chat, is_set))
+    }
+
+    /// A write never costs the chat that was just used its place, nor any in use for a limit that is out of reach.
+    fn spared(&self, is_out_of_reach: bool) -> impl Fn(&Chat) -> bool + use<> {
+        let (now, is_write) = (self.now, self.occasion == Occasion::Write);
+        let newest = self.inventory.chats.iter().max_by_key(|chat| chat.changed_at).map(|chat| chat.key.clone());
+        move |chat| {
+            is_write
+                && !IN_USE.is_over(now.saturating_sub(chat.changed_at))
+                && (is_out_of_reach || Some(&chat.key) == newest.as_ref())
+        }
+    }
+
+    fn apply_ages_and_cap(&mut self) {
         let (settings, now) = (self.settings, self.now);
         let limits = &settings.session.maintenance;
         let max = limits.max_entries.filter(|&max| max > 0).unwrap_or(USUAL_MAX_ENTRIES);
-        let batch = if occasion == Occasion::Asked || max <= 49 { 1 } else { max.div_ceil(10).max(25) };
+        let batch = if self.occasion == Occasion::Asked || max <= 49 { 1 } else { max.div_ceil(10).max(25) };
         let is_crowded = self.listed >= max.saturating_add(batch);
         let is_past = |limit: Retention, chat: &Chat| limit.is_over(now.saturating_sub(chat.changed_at));
 
@@ -169,11 +188,15 @@ impl<'a> Planner<'a> {
         });
         self.remove(CleanupReason::Age, |chat, planner| {
             chat.key.cron_run().is_none()
-                && planner.is_covered(chat, limits.prune_after.is_some())
-                && is_past(limits.prune_after.unwrap_or(USUAL_AGE), chat)
+                && planner.is_covered(chat, limits.prune_after().is_some())
+                && is_past(limits.prune_after().unwrap_or(USUAL_AGE), chat)
         });
+        let is_spared = self.spared(self.listed - self.covered(limits.max_entries.is_some()).count() >= max);
         self.remove(CleanupReason::Cap, |chat, planner| {
-            is_crowded && planner.listed > max && planner.is_covered(chat, limits.max_entries.is_some())
+            is_crowded
+                && !is_spared(chat)
+                && planner.listed > max
+                && planner.is_covered(chat, limits.max_entries.is_some())
         });
     }
 
@@ -181,13 +204,26 @@ impl<'a> Planner<'a> {
         let (first_step, is_over) = (self.steps.len(), self.total > max);
         let must_free = |planner: &Self| is_over && planner.total > high_water;
         self.take_relics(CleanupAction::Destroy, CleanupReason::Budget, |_, planner| must_free(planner));
-        self.remove(CleanupReason::Budget, |chat, planner| must_free(planner) && planner.is_covered(chat, true));
+        let is_spared = self.spared(self.total - self.covered(true).map(|chat| chat.bytes).sum::<u64>() > high_water);
+        self.remove(CleanupReason::Budget, |chat, planner| {
+            must_free(planner) && !is_spared(chat) && planner.is_covered(chat, true)
+        });
         for step in self.steps.clone().into_iter().filter(|step| step.action == CleanupAction::Remove) {
             if let (Subject::Chat(at), true) = (step.subject, must_free(self)) {
                 let bytes = self.inventory.chats[at].packed;
                 self.total -= bytes;
                 self.steps.push(Step { action: CleanupAction::Destroy, reason: CleanupReason::Budget, bytes, ..step });
             }
+        }
+        // What was destroyed may have made room for the newest of them to stay.
+        while let Some(last) = self.steps[first_step..].iter().rposition(|step| step.action == CleanupAction::Remove)
+            && let subject @ Subject::Chat(at) = self.steps[first_step + last].subject
+            && let Chat { bytes, packed, .. } = self.inventory.chats[at]
+            && self.steps.last().is_some_and(|step| step.action == CleanupAction::Destroy && step.subject != subject)
+            && self.total + bytes - packed <= high_water
+        {
+            self.total = self.total + bytes - packed;
+            self.steps.remove(first_step + last);
         }
 
         let count = |is_it: fn(&Step) -> bool| self.steps[first_step..].iter().filter(|step| is_it(step)).count();

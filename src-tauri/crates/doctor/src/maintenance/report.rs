@@ -85,6 +85,10 @@ pub struct StoreCleanup {
     pub applied: bool,
     pub before_count: usize,
     pub after_count: usize,
+    /// Chats that go to the archive, for whichever reason.
+    pub archived: usize,
+    /// Rows with no transcript. A store never has one.
+    pub missing: usize,
     /// Probes.
     pub model_run_pruned: usize,
     /// Past their age.

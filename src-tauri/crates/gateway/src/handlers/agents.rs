@@ -21,7 +21,10 @@ fn info(gateway: &Gateway, agent: &AgentId) -> AgentInfo {
         id: agent.to_string(),
         name: settings.agents.get(agent.as_str()).and_then(|agent| agent.name.clone()),
         workspace: gateway.workspace(&gateway.main_key(agent)),
-        model: settings.model_of_agent(agent.as_str()).ok().map(|model| format!("{}/{}", model.provider, model.id)),
+        model: settings
+            .model_of_agent(agent.as_str())
+            .ok()
+            .map(|model| AgentModel { primary: format!("{}/{}", model.provider, model.id) }),
     }
 }
 

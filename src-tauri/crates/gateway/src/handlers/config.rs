@@ -13,8 +13,7 @@ use crate::protocol::{ConfigPatchParams, ConfigView, Empty};
 const REDACTED: &str = "__OPENCLAW_REDACTED__";
 /// In any other section, such as a channel's or a plugin's, there is no telling which text is secret.
 const KNOWN_SECTIONS: &str = "agents models auth session commands bindings hooks cron gateway creel meta slots";
-const SECRET_ENDINGS: &str =
-    "key keys token secret password passphrase credential credentials authorization cookie headers env args webhook";
+const SECRET_ENDINGS: &str = "key keys token secret password passphrase credential credentials authorization cookie headers env args webhook request";
 
 fn is_secret_name(name: &str) -> bool {
     let name = name.to_lowercase();
@@ -64,17 +63,18 @@ pub async fn get(gateway: Arc<Gateway>, _: Empty) -> Result<ConfigView> {
     gateway.blocking(|gateway| Ok(view(gateway, Vec::new()))).await
 }
 
-/// What was read as redacted and is sent back stays as it is.
-fn without_redacted(patch: &mut Value) {
-    let holds = |value: &Value| {
-        *value == REDACTED || value.as_array().is_some_and(|items| items.iter().any(|item| *item == REDACTED))
-    };
+/// What was read as redacted and is sent back stays as it is in `old`.
+fn unredact(patch: &mut Value, old: &Value) {
     match patch {
-        Value::Object(fields) => {
-            fields.retain(|_, value| !holds(value));
-            fields.values_mut().for_each(without_redacted);
+        _ if *patch == REDACTED => *patch = old.clone(),
+        Value::Object(fields) => fields.iter_mut().for_each(|(name, field)| unredact(field, &old[name])),
+        Value::Array(items) => {
+            for (at, item) in items.iter_mut().enumerate() {
+                let id = item["id"].as_str().filter(|id| *id != REDACTED);
+                let namesake = id.map(|id| old.as_array().into_iter().flatten().find(|known| known["id"] == id));
+                unredact(item, namesake.map_or(&old[at], |found| found.unwrap_or(&Value::Null)));
+            }
         }
-        Value::Array(items) => items.iter_mut().for_each(without_redacted),
         _ => {}
     }
 }
@@ -93,7 +93,6 @@ fn differences(path: &str, old: &Value, new: &Value, found: &mut Vec<String>) {
 pub async fn patch(gateway: Arc<Gateway>, params: ConfigPatchParams) -> Result<ConfigView> {
     let mut patch = creel_config::parse_json5(&params.raw)
         .ok_or_else(|| ApiError::invalid("`raw` must be a JSON object, as text."))?;
-    without_redacted(&mut patch);
     let work = move |gateway: &Gateway| {
         let (before, old) = (view(gateway, Vec::new()), gateway.settings.written()?);
         if before.exists && params.base_hash != Some(before.hash) {
@@ -101,6 +100,7 @@ pub async fn patch(gateway: Arc<Gateway>, params: ConfigPatchParams) -> Result<C
                 "The settings have changed since `baseHash`, or it is missing. Call config.get, and try again.",
             ));
         }
+        unredact(&mut patch, &old);
         save(gateway, |root| root.merge(&patch))?;
         let mut changed = Vec::new();
         differences("", &old, &gateway.settings.written()?, &mut changed);

@@ -134,7 +134,13 @@ fn erase(
     let doomed = Vec::from_iter(doomed);
     result.sessions += doomed.len();
     result.forks.extend(store.read(|reader| reader.keys_with_copies(&doomed))?.iter().map(ToString::to_string));
-    let erasure = doctor.erase(&store, &doomed, result.dry_run)?;
+    let whole: Vec<_> = targets.iter().filter(|(_, id)| id.is_none()).map(|(key, _)| key.clone()).collect();
+    for key in whole.iter().filter(|key| key.kind() == creel_session::Kind::Subagent) {
+        // Its parent has its task and its answer.
+        let parent = gateway.row(key)?.and_then(|row| row.listing.parent_key);
+        result.forks.extend(parent.filter(|parent| !result.keys.contains(parent) && !result.forks.contains(parent)));
+    }
+    let erasure = doctor.erase(&store, &doomed, &whole, result.dry_run)?;
     result
         .backups
         .extend(erasure.backups.into_iter().filter(|path| !result.backups.contains(path)).collect::<Vec<_>>());

@@ -16,6 +16,7 @@ use crate::gateway::Gateway;
 use crate::protocol::{Reply, WakeParams, Woken};
 use crate::runs::Manner;
 use crate::submit::{Said, Submission};
+use crate::wake::{FROM_OUTSIDE, check_notice};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -42,7 +43,8 @@ fn check_agent(hooks: &Hooks, agent: &AgentId) -> Result<()> {
 
 pub async fn wake(gateway: Arc<Gateway>, params: WakeParams) -> Result<Woken> {
     check_agent(&gateway.settings.current().hooks, &gateway.known_agent(params.agent_id.as_deref())?)?;
-    inbound::wake(gateway, params).await
+    check_notice(&params.text)?;
+    inbound::wake(gateway, WakeParams { text: format!("{FROM_OUTSIDE} {}", params.text), ..params }).await
 }
 
 fn key_for(gateway: &Gateway, hooks: &Hooks, hook: &AgentHook) -> Result<SessionKey> {

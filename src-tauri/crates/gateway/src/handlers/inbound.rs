@@ -12,7 +12,7 @@ use crate::commands::Rights;
 use crate::error::{ApiError, Result};
 use crate::forks::{Copies, Lineage};
 use crate::gateway::Gateway;
-use crate::outbound::{Outlet, web_address};
+use crate::outbound::{LAST_ROUTE, Outlet, web_address};
 use crate::protocol::*;
 use crate::runs::Manner;
 use crate::submit::{Accepted, Said, Submission};
@@ -70,8 +70,12 @@ impl InboundParams {
             ("displayName", name(&self.sender_name).filter(|_| is_personal)),
         ];
         let channel = self.channel.trim().to_lowercase();
-        let always =
-            [("chatType", chat_type.into()), ("provider", channel.into()), ("deliveryContext", json!(self.target()))];
+        let always = [
+            ("chatType", chat_type.into()),
+            ("provider", channel.into()),
+            ("deliveryContext", json!(self.target())),
+            (LAST_ROUTE, json!(self.target())),
+        ];
         named.into_iter().filter_map(|(field, value)| Some((field, value?))).chain(always).collect()
     }
 }

@@ -75,10 +75,15 @@ pub(crate) fn read_list(gateway: &Gateway, params: &ListParams) -> Result<Sessio
     let stores = gateway.stores_of(params.agent_id.as_deref())?;
     let Found { rows, count, sizes, child_counts } =
         read_rows(&stores, params, filter, if is_plain { offset.saturating_add(limit) } else { usize::MAX })?;
-    let view = |row: Row| SessionRow {
-        size_bytes: sizes.get(&row.key).copied(),
-        child_count: child_counts.get(row.key.as_str()).copied(),
-        ..views.view(row)
+    let view = |row: Row| {
+        let (size_bytes, child_count) = (sizes.get(&row.key).copied(), child_counts.get(row.key.as_str()).copied());
+        let row = views.view(row);
+        SessionRow {
+            size_bytes,
+            child_count,
+            derived_title: (params.include_derived_titles == Some(true)).then(|| row.title.clone()),
+            ..row
+        }
     };
     let (sessions, total_count): (Vec<_>, _) = if is_plain {
         (rows.into_iter().skip(offset).take(limit).map(view).collect(), count)

@@ -119,6 +119,17 @@ fn check_settings(gateway: &Gateway) -> Vec<Finding> {
     let obsolete = settings.obsolete_keys().into_iter();
     findings.extend(obsolete.map(|key| Finding::fixable("settings", Level::Error, key.rejection(), "removes it")));
 
+    for owner in
+        settings.commands.owner_allow_from.iter().filter(|owner| creel_session::channel_and_id(owner).is_none())
+    {
+        let title = format!("The owner's id {owner:?} names no channel, so nobody counts as the owner by it.");
+        findings.push(Finding::trouble(
+            "settings",
+            Level::Warning,
+            title,
+            "In commands.ownerAllowFrom, write it as channel:id.",
+        ));
+    }
     let shown = view(gateway);
     findings.push(match (shown.model, settings.model_of_agent(gateway.default_agent().as_str())) {
         (_, Err(ConfigError::NoModel)) => Finding::trouble(

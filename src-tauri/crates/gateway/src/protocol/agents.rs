@@ -10,8 +10,14 @@ pub struct AgentInfo {
     pub id: String,
     pub name: Option<String>,
     pub workspace: String,
+    pub model: Option<AgentModel>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct AgentModel {
     /// As `provider/model`.
-    pub model: Option<String>,
+    pub primary: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]

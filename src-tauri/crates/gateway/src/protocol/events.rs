@@ -107,6 +107,7 @@ pub struct ToolEvent {
     pub tool_call_id: String,
     pub args: Option<Value>,
     pub is_error: Option<bool>,
+    pub result: Option<Value>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]

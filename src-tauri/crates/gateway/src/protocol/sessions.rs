@@ -18,6 +18,10 @@ pub struct SessionRow {
     pub kind: Kind,
     /// The label, else the display name, else the chat's first words. Never empty.
     pub title: String,
+    /// The title again, in a list that asks for `includeDerivedTitles`.
+    pub derived_title: Option<String>,
+    /// `running` while it has a run.
+    pub status: Option<String>,
     pub label: Option<String>,
     pub display_name: Option<String>,
     pub channel: Option<String>,
@@ -117,6 +121,7 @@ pub struct ListParams {
     /// `activity` if absent. Only that order puts pinned chats first.
     pub sort_by: Option<SortBy>,
     pub include_sizes: Option<bool>,
+    pub include_derived_titles: Option<bool>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]

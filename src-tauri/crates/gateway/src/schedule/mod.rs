@@ -23,6 +23,8 @@ use crate::protocol::{CronEvent, GatewayEvent, Job, JobStatus};
 /// A clock that goes back further than this was wrong before. A smaller step is a correction, across
 /// which nothing may run twice.
 const LARGEST_CORRECTION_MS: i64 = 3 * 3_600_000;
+/// A job that a full disk keeps from starting stays due.
+const REST_AFTER_FAILURE: Duration = Duration::from_secs(15);
 
 #[derive(Default)]
 pub(crate) struct Scheduler {
@@ -73,7 +75,7 @@ impl Gateway {
     async fn serve_jobs(self: &Arc<Self>) -> Result<Option<i64>> {
         let mut jobs = self.blocking(|gateway| gateway.tidy_job_runs(false).and(gateway.jobs())).await?;
         let (settings, now) = (self.settings.current(), self.clock.now());
-        let mut next = jobs.first().map(|_| i64::MAX);
+        let (mut next, mut failure) = (jobs.first().map(|_| i64::MAX), None);
         jobs.retain(|(_, job)| settings.cron.enabled && job.enabled);
         jobs.sort_by_key(|(_, job)| job.state.next_run_at_ms);
         for (store, job) in jobs {
@@ -89,9 +91,9 @@ impl Gateway {
                     Ok(())
                 }
             };
-            served.unwrap_or_else(|error| tracing::warn!("a job could not be started: {error}"));
+            failure = served.err().or(failure);
         }
-        Ok(next)
+        failure.map_or(Ok(next), Err)
     }
 
     async fn trust_clock(&self, store: &Store, id: String, now: i64) -> Result<()> {
@@ -108,7 +110,14 @@ impl Gateway {
 /// Runs until the gateway closes.
 pub(crate) async fn serve(gateway: Arc<Gateway>) {
     loop {
-        let next_job = gateway.serve_jobs().await.unwrap_or(Some(i64::MAX));
+        let next_job = match gateway.serve_jobs().await {
+            Ok(next) => next,
+            Err(error) => {
+                tracing::warn!("a job could not be started: {error}");
+                tokio::time::sleep(REST_AFTER_FAILURE).await;
+                Some(0)
+            }
+        };
         let changed = gateway.scheduler.changed.notified();
         match next_job.into_iter().chain(gateway.serve_heartbeats()).min() {
             Some(next) => {

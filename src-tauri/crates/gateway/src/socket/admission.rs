@@ -23,6 +23,14 @@ pub(super) fn is_token(given: &str, expected: &str) -> bool {
     !expected.is_empty() && bool::from(given.as_bytes().ct_eq(expected.as_bytes()))
 }
 
+/// A caller from another host is made to wait, so that guessing is slow.
+pub(super) async fn note_wrong_token(caller: Caller) {
+    tracing::warn!(from = %caller.ip, "a caller was refused for a missing or wrong token");
+    if !caller.is_local {
+        tokio::time::sleep(std::time::Duration::from_secs(1)).await;
+    }
+}
+
 fn wrong_token() -> ApiError {
     ApiError::invalid("The token is missing or wrong. This gateway's is in gateway.json, in its state folder.")
         .because(Cause::AuthTokenMismatch)

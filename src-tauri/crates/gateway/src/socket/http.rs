@@ -12,10 +12,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use super::admission::is_token;
+use super::MAX_FRAME_BYTES;
+use super::admission::{is_token, note_wrong_token};
 use super::listener::Caller;
 use super::server::Server;
-use super::{MAX_FRAME_BYTES, WRONG_TOKEN_DELAY};
 use crate::error::{ApiError, ErrorCode};
 use crate::handlers::{hooks, inbound};
 
@@ -50,8 +50,8 @@ async fn check_token(head: &Parts, expected: &str, whose: &str) -> Result<(), Re
     if is_token(bearer.map(|(_, token)| token).or(header("x-openclaw-token")).unwrap_or_default().trim(), expected) {
         return Ok(());
     }
-    if head.extensions.get::<Caller>().is_some_and(|caller| !caller.is_local) {
-        tokio::time::sleep(WRONG_TOKEN_DELAY).await;
+    if let Some(&caller) = head.extensions.get::<Caller>() {
+        note_wrong_token(caller).await;
     }
     let refusal = ApiError::invalid(format!("The token is missing or wrong. Send {whose} as `Authorization: Bearer`."));
     Err(Refusal(StatusCode::UNAUTHORIZED, refusal))

@@ -22,5 +22,3 @@ pub(crate) use server::serve;
 
 pub(crate) const PROTOCOL: u32 = 4;
 const MAX_FRAME_BYTES: usize = 25 << 20;
-/// For callers from other hosts, so that guessing is slow.
-const WRONG_TOKEN_DELAY: std::time::Duration = std::time::Duration::from_secs(1);

@@ -40,7 +40,21 @@ struct Completion {
 }
 
 pub(super) fn routes() -> Router<Server> {
-    Router::new().route("/v1/models", get(models)).route("/v1/chat/completions", post(complete))
+    Router::new()
+        .route("/v1/models", get(async |server, request| models(server, request).await.map_err(in_openais_shape)))
+        .route(
+            "/v1/chat/completions",
+            post(async |server, request| complete(server, request).await.map_err(in_openais_shape)),
+        )
+}
+
+fn in_openais_shape(Refusal(status, error): Refusal) -> impl IntoResponse {
+    let kind = if status.is_client_error() && status != StatusCode::FAILED_DEPENDENCY {
+        "invalid_request_error"
+    } else {
+        "api_error"
+    };
+    (status, Json(json!({"error": {"type": kind, "message": error.message}})))
 }
 
 async fn check_access(server: &Server, head: &Parts) -> Result<(), Refusal> {
@@ -216,7 +230,7 @@ async fn stream(
             }
         }
         Err(error) => {
-            out.send(json!({"error": {"type": error.code, "message": error.message}}).to_string()).await.ok()?
+            out.send(json!({"error": {"type": "api_error", "message": error.message}}).to_string()).await.ok()?
         }
     }
     out.send("[DONE]".into()).await.ok()

@@ -4,20 +4,21 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use axum::extract::ws::{CloseFrame, Message, WebSocket, close_code};
-use futures_util::future::BoxFuture;
+use futures_util::future::{BoxFuture, OptionFuture};
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 use serde::Serialize;
 use serde_json::value::to_raw_value;
 use serde_json::{Value, json};
+use tokio::sync::Semaphore;
 use tokio::time::{Instant, interval_at, timeout};
 
-use super::admission::{Applicant, Pass};
+use super::admission::{Applicant, Pass, note_wrong_token};
 use super::echoes::Echoes;
 use super::frames::{EventFrame, Request, Response};
 use super::listener::Caller;
 use super::server::Server;
-use super::{MAX_FRAME_BYTES, PROTOCOL, WRONG_TOKEN_DELAY, scopes};
+use super::{MAX_FRAME_BYTES, PROTOCOL, scopes};
 use crate::error::{ApiError, Cause};
 use crate::handlers::agent_runs;
 use crate::messages::Listening;
@@ -26,6 +27,7 @@ use crate::table::{self, Method, methods};
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 const SEND_TIMEOUT: Duration = Duration::from_secs(30);
+const LINGER: Duration = Duration::from_secs(1);
 const TICK: Duration = Duration::from_secs(30);
 /// Past this many unanswered requests, the connection is not read.
 const MAX_IN_FLIGHT: usize = 64;
@@ -59,6 +61,10 @@ impl Peer {
         if let Err(Some((code, reason))) = self.converse(caller).await {
             let close = Message::Close(Some(CloseFrame { code, reason: reason.into() }));
             _ = timeout(HANDSHAKE_TIMEOUT, self.socket.send(close)).await;
+            if code == close_code::SIZE {
+                // Dropped with a frame unread, the socket would be reset before the client has read why.
+                tokio::time::sleep(LINGER).await;
+            }
         }
         let mut connected = self.server.gateway.devices.connected.lock();
         self.pass.device_id.and_then(|id| connected.get_mut(&id)).into_iter().for_each(|count| *count -= 1);
@@ -67,7 +73,10 @@ impl Peer {
 
     async fn converse(&mut self, caller: Caller) -> Result<(), Ended> {
         let (gateway, stopped) = (self.server.gateway.clone(), self.server.stopped.clone());
-        let stranger = if caller.is_local { None } else { self.server.strangers.clone().acquire_owned().await.ok() };
+        let stranger = OptionFuture::from(self.server.doorway(caller).map(Semaphore::acquire_owned));
+        let stranger = timeout(HANDSHAKE_TIMEOUT, stranger)
+            .await
+            .map_err(|_| Some((close_code::AGAIN, "too many are connecting")))?;
         let nonce = creel_session::new_id();
         let challenge = json!({"nonce": nonce, "ts": gateway.clock.now()});
         self.send(&EventFrame { event: json!({"event": "connect.challenge", "payload": challenge}), seq: None })
@@ -211,8 +220,8 @@ impl Peer {
             Err(refusal) => refusal,
         };
         let cause = refusal.details.as_ref().map(|details| details.code);
-        if cause == Some(Cause::AuthTokenMismatch) && !caller.is_local {
-            tokio::time::sleep(WRONG_TOKEN_DELAY).await;
+        if cause == Some(Cause::AuthTokenMismatch) {
+            note_wrong_token(caller).await;
         }
         self.send(&Response::new(request.id, Err(refusal))).await?;
         Err(Some(match cause {

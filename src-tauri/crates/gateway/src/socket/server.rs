@@ -1,5 +1,7 @@
 //! The routes of the one port, behind a guard that turns away pages and names that are not its own.
 
+use std::collections::HashMap;
+use std::net::IpAddr;
 use std::sync::Arc;
 
 use axum::extract::ws::rejection::WebSocketUpgradeRejection;
@@ -22,8 +24,8 @@ use crate::gateway::Gateway;
 const APP_ORIGINS: [&str; 3] = ["tauri://localhost", "http://tauri.localhost", "https://tauri.localhost"];
 const LOOPBACK_NAMES: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
 const PROXY_HEADERS: [&str; 4] = ["forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip"];
-/// Each may make the gateway hold a whole frame before it has shown a token.
-const MAX_STRANGERS: usize = 16;
+/// From one address. Each may make the gateway hold a whole frame before it has shown a token.
+const MAX_STRANGERS: usize = 4;
 
 #[derive(Clone)]
 pub(super) struct Server {
@@ -31,7 +33,17 @@ pub(super) struct Server {
     pub token: Arc<str>,
     pub stopped: CancellationToken,
     pub started_at: i64,
-    pub strangers: Arc<Semaphore>,
+    strangers: Arc<parking_lot::Mutex<HashMap<IpAddr, Arc<Semaphore>>>>,
+}
+
+impl Server {
+    /// A caller from another host waits for this, and keeps it until it has been let in.
+    pub fn doorway(&self, caller: Caller) -> Option<Arc<Semaphore>> {
+        let mut strangers = self.strangers.lock();
+        strangers.retain(|_, doorway| Arc::strong_count(doorway) > 1);
+        (!caller.is_local)
+            .then(|| strangers.entry(caller.ip).or_insert_with(|| Semaphore::new(MAX_STRANGERS).into()).clone())
+    }
 }
 
 pub(crate) async fn serve(listener: Listener, gateway: Arc<Gateway>, token: String, stopped: CancellationToken) {
@@ -40,7 +52,7 @@ pub(crate) async fn serve(listener: Listener, gateway: Arc<Gateway>, token: Stri
     let routes =
         ["/health", "/healthz", "/readyz"].into_iter().fold(routes, |routes, path| routes.route(path, alive.clone()));
     let routes = routes.merge(http::routes()).merge(openai::routes()).merge(feed::routes());
-    let (started_at, strangers) = (gateway.clock.now(), Semaphore::new(MAX_STRANGERS).into());
+    let (started_at, strangers) = (gateway.clock.now(), Arc::default());
     let server = Server { gateway, token: token.into(), stopped: stopped.clone(), started_at, strangers };
     let routes = routes.layer(middleware::from_fn_with_state(server.clone(), guard)).with_state(server);
     let serving = axum::serve(listener, routes.into_make_service_with_connect_info::<Caller>());

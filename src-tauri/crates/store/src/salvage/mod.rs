@@ -29,6 +29,7 @@ pub struct Salvaged {
     pub events: usize,
     /// As far as the file still tells.
     pub lost_events: usize,
+    pub paused_jobs: usize,
 }
 
 #[derive(Default)]
@@ -183,6 +184,7 @@ impl Store {
             transcript.session_id = Some(session_id);
         }
         loader.finish()?;
+        salvaged.paused_jobs = found.jobs.values().filter(|job| job["enabled"] == true).count();
         salvaged.sessions = self.write(move |writer| writer.restore_rows(found)).wait()?;
         Ok(salvaged)
     }
