@@ -235,7 +235,7 @@ test("the lists and the status have the fields that OpenClaw's clients read", as
     },
     "agents.list": { defaultId: "main", mainKey: "main", scope: "per-sender", agents: [{ id: "main" }] },
     "sessions.list": {
-      sessions: [{ ...row, derivedTitle: "Is the harbour open?", lastMessagePreview: "Reply 1." }],
+      sessions: [{ ...row, derivedTitle: "Main chat", lastMessagePreview: "Reply 1." }],
       defaults,
       count: 1,
       totalCount: 1,
