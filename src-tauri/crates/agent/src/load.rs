@@ -23,7 +23,7 @@ const SMALLEST_WINDOW_WITH_TOOLS: u64 = 2500;
 /// What a provider's template puts around each tool.
 const PER_TOOL: u64 = 24;
 /// A ledger that no checkpoint carries is started from so much of the past.
-const BACKLOG_TOKENS: u64 = 400_000;
+const BACKLOG_TOKENS: u64 = 200_000;
 /// No tokenizer counts more than this times the estimate.
 const MAX_RATIO: f64 = 2.0;
 

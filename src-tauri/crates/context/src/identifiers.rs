@@ -9,7 +9,11 @@ use serde_json::Value;
 
 const LONGEST: usize = 200;
 const NAME_BYTES: std::ops::RangeInclusive<usize> = 5..=64;
-const EXTENSIONS: &str = "c cfg conf cpp cs css csv docx go h hpp html ini java jpg js json jsonl jsx kt lock log md mjs pdf php png py rb rs scss sh sql svg swift toml ts tsx txt vue xlsx xml yaml yml zip";
+const EXTENSIONS: [&str; 45] = [
+    "c", "cfg", "conf", "cpp", "cs", "css", "csv", "docx", "go", "h", "hpp", "html", "ini", "java", "jpg", "js",
+    "json", "jsonl", "jsx", "kt", "lock", "log", "md", "mjs", "pdf", "php", "png", "py", "rb", "rs", "scss", "sh",
+    "sql", "svg", "swift", "toml", "ts", "tsx", "txt", "vue", "xlsx", "xml", "yaml", "yml", "zip",
+];
 
 static IDENTIFIER: LazyLock<Regex> = LazyLock::new(|| {
     let kinds = [
@@ -39,11 +43,13 @@ pub(crate) fn identifiers<'a>(texts: impl Iterator<Item = &'a str>, limit: usize
 /// Each file name without its folders, and each name with a hump or an inner underscore.
 pub(crate) fn names(text: &str) -> impl Iterator<Item = &str> {
     let runs = text.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '_' | '.' | '-'));
-    runs.filter(|run| run.len() >= 4).flat_map(|run| {
+    // Most runs are plain words, which one look at their bytes rules out.
+    let is_telling = |byte: &u8| matches!(byte, b'_' | b'.' | b'A'..=b'Z');
+    runs.filter(move |run| run.len() >= 4 && run.as_bytes()[1..].iter().any(is_telling)).flat_map(|run| {
         let run = run.trim_end_matches(['.', '-']).trim_start_matches('-');
         let ends_file = |&(at, _): &(usize, &str)| {
             let extension = run[at + 1..].split(['.', '-']).next().unwrap_or_default();
-            (at > 0 && EXTENSIONS.split(' ').any(|known| known == extension)).then_some(at + 1 + extension.len())
+            (at > 0 && extension.len() <= 5 && EXTENSIONS.contains(&extension)).then_some(at + 1 + extension.len())
         };
         let file = run.rmatch_indices('.').find_map(|dot| ends_file(&dot)).map(|end| &run[..end]);
         let is_compound = |word: &&str| {
