@@ -1,7 +1,7 @@
 //! The `recall` engine: `legacy`, and before each new message the earlier turns that bear on it.
 //!
-//! The search index names a few stretches of the chat, and only those are read and ranked, so the
-//! work does not grow with history.
+//! The search index names a few stretches of the chat, and only those are read and ranked, however
+//! long the chat is.
 
 mod block;
 mod dates;
