@@ -5,6 +5,7 @@ const suites = [
   "socket",
   "doctor",
   "window",
+  "network",
   "browser",
   ...(process.env.CREEL_SHARED_DIR ? ["outside", "quality"] : []),
 ];

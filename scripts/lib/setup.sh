@@ -79,6 +79,7 @@ need_test_tools() {
         "xorg-server-xvfb webkitgtk-6.0 dbus wmctrl openbox ttf-dejavu"
     need_browser
   fi
+  have openssl || install_packages OpenSSL openssl openssl openssl
   need_fixture_tools
   need_node_packages tests
 }
@@ -115,11 +116,11 @@ need_npm_package() {
   mv "$1.partial" "$1"
 }
 
-# Two releases of OpenClaw, and a Node that both run on.
+# Three releases of OpenClaw, and a Node that all run on.
 need_openclaw() {
   local version node
   CREEL_OPENCLAW_DIR=${CREEL_OPENCLAW_DIR:-$(binaries_dir openclaw)}
-  for version in 2026.6.11 2026.9.6; do
+  for version in 2026.6.11 2026.7.2-beta.2 2026.9.6; do
     need_npm_package "$CREEL_OPENCLAW_DIR/$version" openclaw "$version"
   done
   if [ -z "${CREEL_OPENCLAW_NODE:-}" ]; then

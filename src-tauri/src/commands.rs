@@ -7,16 +7,22 @@ use tauri_plugin_dialog::DialogExt;
 use tokio::sync::oneshot;
 
 use crate::gateway::Gateway;
+use crate::remote::Remote;
 use crate::window::PendingSession;
 
 /// The door to the method table. The result is already JSON and passes through unparsed.
 #[tauri::command]
 pub async fn call(
     gateway: State<'_, Gateway>,
+    remote: State<'_, Remote>,
     method: String,
     params: serde_json::Value,
 ) -> Result<Response, ApiError> {
-    let result = gateway.connect().await?.call_json(&method, params).await?;
+    let connection = match remote.connection() {
+        Some(connection) => connection?,
+        None => gateway.connect().await?,
+    };
+    let result = connection.call_json(&method, params).await?;
     Ok(Response::new(Box::<str>::from(result).into_string()))
 }
 

@@ -1,4 +1,4 @@
-//! The app's connection to the gateway: made on demand, and made again after a failure.
+//! The app's connection to this computer's gateway: made on demand, and made again after a failure.
 
 use std::path::PathBuf;
 use std::time::UNIX_EPOCH;
@@ -8,6 +8,8 @@ use creel_gateway::{ApiError, Connection, Events, GatewayEvent};
 use tauri::async_runtime::spawn;
 use tauri::{AppHandle, Emitter, Manager};
 use tokio::sync::{Mutex, Notify};
+
+use crate::remote::Remote;
 
 enum Link {
     Down(ApiError),
@@ -69,6 +71,10 @@ impl Gateway {
         self.changed.notified().await;
     }
 
+    pub fn note_change(&self) {
+        self.changed.notify_one();
+    }
+
     pub async fn close(&self) {
         let link = std::mem::replace(&mut *self.link.lock().await, Link::Closed);
         if let Link::Up(connection) = link {
@@ -80,7 +86,14 @@ impl Gateway {
         Connection::host(&creel_gateway::state_dir(self.state_dir.clone())?).await
     }
 
-    fn publish(&self, event: &GatewayEvent) {
+    fn publish_own(&self, event: &GatewayEvent) {
+        if self.app.state::<Remote>().connection().is_none() {
+            self.publish(event);
+        }
+    }
+
+    /// An event of the host that is shown.
+    pub fn publish(&self, event: &GatewayEvent) {
         if matches!(event, GatewayEvent::SessionsChanged(_) | GatewayEvent::SettingsChanged(_)) {
             self.changed.notify_one();
         }
@@ -94,7 +107,7 @@ impl Gateway {
         let mut link = self.link.lock().await;
         if matches!(*link, Link::Up(_)) {
             *link = Link::Down(ApiError::unavailable("Open Creel to start it again."));
-            self.publish(&GatewayEvent::SessionsChanged(SessionsChanged {
+            self.publish_own(&GatewayEvent::SessionsChanged(SessionsChanged {
                 reason: "disconnected".into(),
                 ts: UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as i64,
                 session_key: None,
@@ -117,7 +130,7 @@ pub fn start(app: &AppHandle) {
 async fn relay(app: AppHandle, mut events: Events) {
     let gateway = app.state::<Gateway>();
     while let Some(event) = events.next().await {
-        gateway.publish(&event);
+        gateway.publish_own(&event);
     }
     gateway.mark_lost().await;
 }

@@ -6,6 +6,7 @@ mod args;
 mod commands;
 mod gateway;
 mod lifecycle;
+mod remote;
 mod tray;
 mod window;
 
@@ -16,6 +17,7 @@ use tauri::Manager;
 
 use crate::args::Invocation;
 use crate::gateway::Gateway;
+use crate::remote::Remote;
 
 fn main() -> ExitCode {
     match run() {
@@ -48,10 +50,21 @@ fn run() -> Result<(), Box<dyn Error>> {
             commands::open_link,
             commands::pick_folder,
             commands::take_pending_session,
+            remote::remote_add,
+            remote::remote_choose,
+            remote::remote_list,
+            remote::remote_remove,
+            remote::remote_retry,
+            remote::remote_test,
+            remote::remote_view,
         ])
         .setup(move |app| {
             let app = app.handle();
+            app.manage(Remote::new(state_dir.clone()));
             app.manage(Gateway::new(app.clone(), state_dir));
+            if let Err(error) = tauri::async_runtime::block_on(remote::show_chosen(app)) {
+                tracing::warn!("showing this computer: {error}");
+            }
             gateway::start(app);
             lifecycle::quit_on_signal(app);
             if let Err(error) = tray::create(app) {

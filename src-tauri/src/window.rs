@@ -5,6 +5,8 @@ use std::sync::{Mutex, PoisonError};
 use tauri::webview::NewWindowResponse;
 use tauri::{AppHandle, Emitter, Manager, Url, WebviewWindow, WebviewWindowBuilder};
 
+use crate::remote::Remote;
+
 const LABEL: &str = "main";
 
 /// A chat to open once the page has loaded: an event sent before that would be lost.
@@ -26,10 +28,21 @@ pub fn create(app: &AppHandle) -> tauri::Result<()> {
     let windows = &app.config().app.windows;
     let config = windows.iter().find(|window| window.label == LABEL);
     WebviewWindowBuilder::from_config(app, config.ok_or(tauri::Error::WindowNotFound)?)?
+        .title(title(app))
         .on_navigation(is_app_page)
         .on_new_window(|_, _| NewWindowResponse::Deny)
         .build()?;
     Ok(())
+}
+
+fn title(app: &AppHandle) -> String {
+    format!("{} · Creel", app.state::<Remote>().host_name())
+}
+
+pub fn retitle(app: &AppHandle) {
+    if let Some(Err(error)) = app.get_webview_window(LABEL).map(|window| window.set_title(&title(app))) {
+        tracing::warn!("cannot name the host in the window's title: {error}");
+    }
 }
 
 /// Brings the window to the front, at the chat `session` if one is given.

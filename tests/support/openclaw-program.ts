@@ -35,7 +35,7 @@ export class OpenClaw {
   readonly #script: string;
   readonly #env: Env;
 
-  constructor(version: "2026.6.11" | "2026.9.6", model: ModelServer) {
+  constructor(version: "2026.6.11" | "2026.7.2-beta.2" | "2026.9.6", model: ModelServer) {
     refuseNetwork();
     const home = new Sandbox();
     mkdirSync(home.path("tmp"));
@@ -96,12 +96,17 @@ export class OpenClaw {
         return undefined;
       }
     };
-    return new OpenClawChats(await until("OpenClaw to start", signIn, START_PATIENCE_MS));
+    const client = await until("OpenClaw to start", signIn, START_PATIENCE_MS);
+    return new OpenClawChats(client, `ws://127.0.0.1:${port}`, token);
   }
 }
 
 export class OpenClawChats {
-  constructor(readonly client: Client) {}
+  constructor(
+    readonly client: Client,
+    readonly url: string,
+    readonly token: string,
+  ) {}
 
   /** What was said, without the rows that mark a compaction or a reset. */
   async texts(sessionKey: string): Promise<string[]> {

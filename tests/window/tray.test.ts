@@ -8,6 +8,7 @@ import { Tray } from "../support/tray";
 import { App, id } from "../support/webdriver";
 
 const FULLEST = "agent:main:research";
+const HOST = "Host: This computer";
 const TITLE = "R&D field_notes";
 
 async function desktopWithChats() {
@@ -25,14 +26,14 @@ async function desktopWithChats() {
 test("the menu follows the gateway, Open brings the window back, and Quit keeps a partial reply", async () => {
   const { desktop, model, importChats, tray } = await desktopWithChats();
   const app = desktop.launch();
-  await expect.poll(() => tray.labels()).toEqual(["Gateway running · 0 chats", "Open Creel", "Quit"]);
+  await expect.poll(() => tray.labels()).toEqual([HOST, "Gateway running · 0 chats", "Open Creel", "Quit"]);
 
   await importChats();
   const { session } = await desktop.call("sessions.describe", { key: FULLEST });
   const percent = Math.round((100 * (session?.totalTokens ?? 0)) / 32_000);
   await expect
     .poll(() => tray.labels())
-    .toEqual(["Gateway running · 2 chats", `Fullest: ${TITLE} · ${percent}%`, "Open Creel", "Quit"]);
+    .toEqual([HOST, "Gateway running · 2 chats", `Fullest: ${TITLE} · ${percent}%`, "Open Creel", "Quit"]);
 
   await desktop.closeWindow();
   model.willReply("Half a thought", new Gate());
@@ -58,7 +59,7 @@ test("the fullest chat opens from the menu, and a problem shows in it", async ()
   await app.see(id("message"), "That is all.");
 
   desktop.writeSettings("{ broken");
-  await expect.poll(async () => (await tray.labels())[0]).toContain("creel.json");
+  await expect.poll(async () => (await tray.labels())[1]).toContain("creel.json");
 });
 
 test("a second launch brings back the window of the first", async () => {

@@ -10,6 +10,7 @@ import { App } from "./app/App";
 import { followShortcuts } from "./app/actions";
 import { followAppearance } from "./app/appearance";
 import { Boundary } from "./components/Boundary";
+import { HostGate } from "./remote/HostGate";
 import { Entrance } from "./web/Entrance";
 import { signInFromAddress } from "./web/link";
 
@@ -26,7 +27,9 @@ createRoot(document.getElementById("root") as HTMLElement).render(
             <App />
           </Entrance>
         ) : (
-          <App />
+          <HostGate>
+            <App />
+          </HostGate>
         )}
       </Boundary>
     </QueryClientProvider>

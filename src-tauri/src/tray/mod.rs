@@ -6,6 +6,7 @@ mod summary;
 use std::time::Duration;
 
 use creel_gateway::protocol::Status;
+use creel_gateway::remote::LinkState;
 use creel_gateway::{ApiError, Empty, methods};
 use tauri::menu::{Menu, MenuBuilder, MenuEvent, MenuItemBuilder};
 use tauri::tray::{MouseButton, MouseButtonState, TrayIcon, TrayIconBuilder, TrayIconEvent};
@@ -13,6 +14,7 @@ use tauri::{AppHandle, Manager, Wry};
 
 use self::summary::Summary;
 use crate::gateway::Gateway;
+use crate::remote::Remote;
 use crate::window;
 
 const TRAY_ID: &str = "creel";
@@ -26,7 +28,7 @@ pub fn create(app: &AppHandle) -> tauri::Result<()> {
     let tray = TrayIconBuilder::with_id(TRAY_ID)
         .icon(tauri::include_image!("icons/tray.png"))
         .tooltip("Creel")
-        .menu(&menu(app, &Summary::starting())?)
+        .menu(&menu(app, &Summary::starting(&app.state::<Remote>().host_name()))?)
         .show_menu_on_left_click(cfg!(target_os = "macos"))
         .on_menu_event(on_menu_event)
         .on_tray_icon_event(on_icon_event)
@@ -41,8 +43,8 @@ pub fn is_visible(app: &AppHandle) -> bool {
 }
 
 fn menu(app: &AppHandle, summary: &Summary) -> tauri::Result<Menu<Wry>> {
-    let state = MenuItemBuilder::new(&summary.state).enabled(false);
-    let mut menu = MenuBuilder::new(app).item(&state.build(app)?);
+    let fact = |text: &str| MenuItemBuilder::new(text).enabled(false).build(app);
+    let mut menu = MenuBuilder::new(app).item(&fact(&summary.host)?).item(&fact(&summary.state)?);
     if let Some(chat) = &summary.fullest {
         menu = menu.text(format!("{OPEN_CHAT}{}", chat.key), &chat.label);
     }
@@ -71,13 +73,17 @@ fn on_icon_event(tray: &TrayIcon, event: TrayIconEvent) {
 }
 
 async fn keep_current(tray: TrayIcon) {
-    let gateway = tray.app_handle().state::<Gateway>();
-    let mut shown = Summary::starting();
+    let (gateway, remote) = (tray.app_handle().state::<Gateway>(), tray.app_handle().state::<Remote>());
+    let mut shown = None;
     loop {
         gateway.changed().await;
-        let summary = Summary::of(status(&gateway).await);
-        if summary != shown {
-            shown = summary.clone();
+        let host = remote.host_name();
+        let summary = match remote.view().map(|view| view.state) {
+            Some(LinkState { host: None, obstacle }) => Summary::unconnected(&host, obstacle.as_ref()),
+            _ => Summary::of(&host, status(&gateway, &remote).await),
+        };
+        if shown.as_ref() != Some(&summary) {
+            shown = Some(summary.clone());
             let tray = tray.clone();
             // This waits for the main thread, which at exit waits for the async workers.
             let drawn =
@@ -90,7 +96,10 @@ async fn keep_current(tray: TrayIcon) {
     }
 }
 
-async fn status(gateway: &Gateway) -> Result<Status, ApiError> {
-    let connection = gateway.current().await?;
+async fn status(gateway: &Gateway, remote: &Remote) -> Result<Status, ApiError> {
+    let connection = match remote.connection() {
+        Some(connection) => connection?,
+        None => gateway.current().await?,
+    };
     connection.call::<methods::Status>(Empty {}).await
 }

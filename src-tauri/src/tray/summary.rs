@@ -2,12 +2,14 @@
 
 use creel_gateway::ApiError;
 use creel_gateway::protocol::Status;
+use creel_gateway::remote::{Obstacle, ObstacleKind};
 
 const TITLE_CHARS: usize = 40;
 const PROBLEM_CHARS: usize = 80;
 
 #[derive(Clone, PartialEq)]
 pub struct Summary {
+    pub host: String,
     pub state: String,
     pub fullest: Option<Chat>,
 }
@@ -19,23 +21,40 @@ pub struct Chat {
 }
 
 impl Summary {
-    pub fn starting() -> Self {
-        Self { state: "Gateway starting…".to_owned(), fullest: None }
+    fn new(host: &str, state: String) -> Self {
+        Self { host: format!("Host: {}", menu_text(host, PROBLEM_CHARS)), state, fullest: None }
     }
 
-    pub fn of(status: Result<Status, ApiError>) -> Self {
+    pub fn starting(host: &str) -> Self {
+        Self::new(host, "Gateway starting…".into())
+    }
+
+    pub fn unconnected(host: &str, obstacle: Option<&Obstacle>) -> Self {
+        let state = match obstacle.map(|obstacle| obstacle.kind) {
+            None => "Connecting…",
+            Some(ObstacleKind::Unreachable) => "No answer · trying again",
+            Some(ObstacleKind::Unapproved) => "Waiting for approval",
+            Some(ObstacleKind::UnknownCertificate | ObstacleKind::ChangedCertificate) => {
+                "Check its certificate in Creel"
+            }
+            Some(ObstacleKind::Token) => "Not connected · open Creel to give its token",
+            Some(ObstacleKind::Refused) => "Refused · open Creel to see why",
+        };
+        Self::new(host, state.into())
+    }
+
+    pub fn of(host: &str, status: Result<Status, ApiError>) -> Self {
         match status {
             Ok(status) => Self {
-                state: format!("Gateway running · {}", activity(&status)),
-                fullest: status.sessions.fullest.map(|row| Chat {
+                fullest: status.sessions.fullest.as_ref().map(|row| Chat {
                     label: format!("Fullest: {} · {}%", menu_text(&row.title, TITLE_CHARS), row.percent_used()),
-                    key: row.key,
+                    key: row.key.clone(),
                 }),
+                ..Self::new(host, format!("Gateway running · {}", activity(&status)))
             },
-            Err(cause) => Self {
-                state: format!("Gateway stopped · {}", menu_text(&cause.to_string(), PROBLEM_CHARS)),
-                fullest: None,
-            },
+            Err(cause) => {
+                Self::new(host, format!("Gateway stopped · {}", menu_text(&cause.to_string(), PROBLEM_CHARS)))
+            }
         }
     }
 }

@@ -36,7 +36,7 @@ function rethrow(rejection: unknown): never {
   throw new GatewayError(rejection);
 }
 
-function command<T>(name: string, args?: Record<string, unknown>): Promise<T> {
+export function command<T>(name: string, args?: Record<string, unknown>): Promise<T> {
   return invoke<T>(name, args).catch(rethrow);
 }
 

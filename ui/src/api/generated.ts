@@ -349,6 +349,16 @@ api?: string,
  */
 apiKey?: string, };
 
+export type ConnectionInfo = { name: string, tokenSource: KeySource, paired: boolean, url: string,
+/**
+ * The SHA-256 of the one certificate to accept. Without it, the system's roots decide.
+ */
+fingerprint?: string,
+/**
+ * Allows `ws://` to a private network, where anyone on the path can read and write.
+ */
+allowPlain: boolean, };
+
 /**
  * For `context.preview`, which runs the real assembly, asks no model and stores nothing.
  */
@@ -972,6 +982,11 @@ export type Kind = "direct" | "group" | "cron" | "hook" | "subagent";
 
 export type Level = "ok" | "warning" | "error";
 
+/**
+ * With neither a host nor an obstacle, the first attempt is under way.
+ */
+export type LinkState = { host: RemoteHost | null, obstacle: Obstacle | null, };
+
 export type ListParams = {
 /**
  * Every row if absent.
@@ -1071,6 +1086,32 @@ export type ModelServer = { name: string, baseUrl: string, models: Array<ServedM
 
 export type ModelSpending = { provider: string, model: string, totals: Spent, };
 
+export type NewConnection = { name: string,
+/**
+ * The token, or `${NAME}` for an environment variable.
+ */
+token?: string, url: string,
+/**
+ * The SHA-256 of the one certificate to accept. Without it, the system's roots decide.
+ */
+fingerprint?: string,
+/**
+ * Allows `ws://` to a private network, where anyone on the path can read and write.
+ */
+allowPlain: boolean, };
+
+export type Obstacle = { kind: ObstacleKind, message: string,
+/**
+ * Of the certificate that the host showed.
+ */
+fingerprint?: string,
+/**
+ * What the host's owner approves.
+ */
+requestId?: string, };
+
+export type ObstacleKind = "unreachable" | "unapproved" | "unknownCertificate" | "changedCertificate" | "token" | "refused";
+
 export type OnlyInSqlite = { key: string, title: string,
 /**
  * The files have its earlier messages. If false, they have none of it.
@@ -1166,6 +1207,8 @@ api?: string,
  * The key, or `${NAME}` for an environment variable. If absent, the key saved for this address.
  */
 apiKey?: string, };
+
+export type Product = "Creel" | "OpenClaw";
 
 export type ProfileInfo = { id: string, provider: string, keySource: KeySource, };
 
@@ -1273,6 +1316,25 @@ issueReport?: boolean, agent?: string, allAgents?: boolean,
  * The path of one `sessions.json`.
  */
 store?: string, };
+
+export type RemoteHost = { url: string, product: Product, version: string,
+/**
+ * Absent if the host keeps it from this device.
+ */
+stateDir: string | null,
+/**
+ * Why it cannot be used, by method, or by `method#part` where only that part is missing.
+ */
+lacks: { [key in string]: string }, };
+
+/**
+ * The saved connection that the app shows.
+ */
+export type RemoteView = { name: string,
+/**
+ * Such as `example.org:18790`.
+ */
+address: string, host: RemoteHost | null, obstacle: Obstacle | null, };
 
 export type RemovedChat = { key: string, agentId: string, sessionId: string, title: string,
 /**
@@ -1422,7 +1484,7 @@ export type Salvaged = { sessions: number, events: number,
 /**
  * As far as the file still tells.
  */
-lostEvents: number, };
+lostEvents: number, pausedJobs: number, };
 
 export type SaveProfileParams = { provider: string, name: string,
 /**

@@ -7,6 +7,7 @@ import { HealthScreen } from "../health/HealthScreen";
 import { Inspector } from "../inspector/Inspector";
 import { inspectorOpen } from "../inspector/visibility";
 import { useStore } from "../lib/store";
+import { Needs } from "../remote/Needs";
 import { RestoreScreen } from "../restore/RestoreScreen";
 import { SchedulesScreen } from "../schedules/SchedulesScreen";
 import { Sidebar } from "../sessions/Sidebar";
@@ -52,10 +53,26 @@ function Workspace() {
           <Boundary key={screen === "chat" ? chat?.visit : screen}>
             {screen === "chat" && chat && <ChatScreen chat={chat} />}
             {screen === "settings" && <SettingsScreen />}
-            {screen === "schedules" && <SchedulesScreen />}
-            {screen === "storage" && <StorageScreen />}
-            {screen === "import" && <ImportScreen />}
-            {screen === "health" && <HealthScreen />}
+            {screen === "schedules" && (
+              <Needs method="cron.list" page="Schedules">
+                <SchedulesScreen />
+              </Needs>
+            )}
+            {screen === "storage" && (
+              <Needs method="storage.usage" page="Storage">
+                <StorageScreen />
+              </Needs>
+            )}
+            {screen === "import" && (
+              <Needs method="import.run" page="Import">
+                <ImportScreen />
+              </Needs>
+            )}
+            {screen === "health" && (
+              <Needs method="doctor.check" page="Health">
+                <HealthScreen />
+              </Needs>
+            )}
             {screen === "restore" && <RestoreScreen />}
           </Boundary>
         </main>

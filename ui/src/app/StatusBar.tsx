@@ -7,6 +7,8 @@ import { PairingState } from "../devices/PairingState";
 import { useFollowing } from "../health/useFollowing";
 import { bytes, plural } from "../lib/format";
 import { useStore } from "../lib/store";
+import { lack, shown } from "../remote/host";
+import { ShownHost } from "../remote/ShownHost";
 import { keyWarning } from "../settings/keySource";
 import { connection } from "../web/connection";
 import { HostState } from "../web/HostState";
@@ -16,18 +18,21 @@ import { navigation, show } from "./navigation";
 
 export function StatusBar() {
   const status = useQuery(statusQuery);
-  const isCutOff = useStore(connection).phase === "reconnecting";
+  const obstacle = useStore(shown)?.obstacle;
+  const isCutOff = useStore(connection).phase === "reconnecting" || Boolean(obstacle);
   const { chat } = useStore(navigation);
   return (
     <footer className="status-bar" data-testid="status-bar">
       <HostState />
+      <ShownHost />
       <span className="status-item" title={status.error?.message ?? status.data?.stateDir}>
         <span className="status-dot" data-ok={status.isSuccess && !isCutOff} />
         {status.error || isCutOff ? "Status unknown" : gatewayState(status.data)}
       </span>
       {status.data && (
         <span className="status-item status-optional">
-          {plural(status.data.sessions.count, "chat")} · {bytes(status.data.storeBytes)}
+          {plural(status.data.sessions.count, "chat")}
+          {!lack("status#sizes") && ` · ${bytes(status.data.storeBytes)}`}
         </span>
       )}
       <ApprovalState />
@@ -120,7 +125,7 @@ function CurrentChat({ sessionKey }: { sessionKey: string }) {
   return (
     <span className="status-item status-chat">
       <span className="truncate selectable">{row.key}</span>
-      <span>· {plural(row.messageCount, "message")}</span>
+      {!lack("status#sizes") && <span>· {plural(row.messageCount, "message")}</span>}
       {row.compactionCount > 0 && (
         <span className="status-optional">· {plural(row.compactionCount, "compaction")}</span>
       )}

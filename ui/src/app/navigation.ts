@@ -3,8 +3,8 @@ import { call } from "../api/client";
 import { agentsQuery, queryClient } from "../api/queries";
 import { readDraft } from "../chat/drafts";
 import { randomId } from "../lib/id";
-import { saved } from "../lib/saved";
 import { createStore } from "../lib/store";
+import { savedForHost } from "../remote/host";
 
 /** One session of a chat; perhaps a message in it, and the words that a search found there. */
 export type Target = { sessionId: string; messageId?: string; title: string; words?: string[] };
@@ -39,7 +39,7 @@ export function showSettings(setting: string) {
 }
 
 function visit(screen: Screen, chat: Omit<OpenChat, "visit">) {
-  saved.set("lastChat", chat.key);
+  savedForHost.set("lastChat", chat.key);
   navigation.set({ screen, chat: { ...chat, visit: (navigation.get().chat?.visit ?? 0) + 1 } });
 }
 
@@ -54,10 +54,10 @@ const exists = async (key: string) => (await call("sessions.describe", { key }))
 /** A chat is stored with its first message. Until then its key is reused, which keeps its draft. */
 async function newChatKey(agentId?: string): Promise<string> {
   const agent = agentId ?? (await queryClient.ensureQueryData(agentsQuery)).defaultId;
-  const unused = saved.get(`newChat.${agent}`);
+  const unused = savedForHost.get(`newChat.${agent}`);
   if (unused && !(await exists(unused))) return unused;
   const key = `agent:${agent}:chat-${randomId()}`;
-  saved.set(`newChat.${agent}`, key);
+  savedForHost.set(`newChat.${agent}`, key);
   return key;
 }
 
@@ -72,7 +72,7 @@ async function topChatKey(): Promise<string> {
 
 /** Opens the chat that was open last, else the top one, else a new one. */
 export async function resume() {
-  const last = saved.get("lastChat");
+  const last = savedForHost.get("lastChat");
   openChat(last && (readDraft(last) || (await exists(last))) ? last : await topChatKey());
 }
 
@@ -80,7 +80,8 @@ export async function resume() {
 export async function leaveChats(keys: string[]) {
   for (const key of keys) {
     // A new chat must not take the key of a deleted one, which could then not come back as it was.
-    if (saved.get(`newChat.${agentOfKey(key)}`) === key) saved.set(`newChat.${agentOfKey(key)}`, "");
+    if (savedForHost.get(`newChat.${agentOfKey(key)}`) === key)
+      savedForHost.set(`newChat.${agentOfKey(key)}`, "");
   }
   const open = navigation.get().chat?.key;
   if (!open || !keys.includes(open)) return;

@@ -2,6 +2,7 @@ import { call, shell } from "../api/client";
 import { followGateway, subscribe } from "../api/events";
 import { rememberSettings } from "../api/queries";
 import { trackActivity } from "../chat/activity";
+import { isRemote, lack } from "../remote/host";
 import { trackImport } from "../wizard/importJob";
 import { openChat, resume, show } from "./navigation";
 
@@ -18,14 +19,15 @@ export async function start(): Promise<true> {
   listening ??= listen();
   await listening;
   const [settings, list, pending] = await Promise.all([
-    call("settings.get", {}),
+    lack("settings.get") ? null : call("settings.get", {}),
     call("sessions.list", { limit: 1, archived: "all" }).catch(() => null),
     shell.takePendingSession(),
   ]);
-  rememberSettings(settings);
+  if (settings) rememberSettings(settings);
   if (pending) openChat(pending);
+  else if (!settings) await resume();
   else if (!list || (list.totalCount === 0 && (await hasDamagedStore()))) show("health");
-  else if (!settings.setupDone && list.totalCount === 0) show("setup");
+  else if (!isRemote() && !settings.setupDone && list.totalCount === 0) show("setup");
   else await resume().catch(() => show("health"));
   return true;
 }

@@ -75,12 +75,24 @@ function ChatMenu({ row }: { row: SessionRow }) {
         disabled: fresh,
         run: () => startNewSession(row),
       },
-      { id: "earlier", icon: History, label: "Earlier sessions…", run: () => showEarlier(row) },
+      {
+        id: "earlier",
+        needs: "sessions.earlier",
+        icon: History,
+        label: "Earlier sessions…",
+        run: () => showEarlier(row),
+      },
     ],
     [
       renameItem(row),
       ...shelvingItems([row]),
-      { id: "export", icon: FileDown, label: "Export as Markdown…", run: () => exportChat(row.key) },
+      {
+        id: "export",
+        needs: "export.run",
+        icon: FileDown,
+        label: "Export as Markdown…",
+        run: () => exportChat(row.key),
+      },
     ],
     removalItems([row]),
   ];

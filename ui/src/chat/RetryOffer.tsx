@@ -3,6 +3,7 @@ import { RotateCw } from "lucide-react";
 import { call } from "../api/client";
 import { Button } from "../components/Button";
 import { Notice } from "../components/Notice";
+import { lack } from "../remote/host";
 import { ModelRemedy } from "../settings/ModelRemedy";
 import { forgetFailure } from "./activity";
 import type { ChatFeed } from "./ChatFeed";
@@ -15,7 +16,12 @@ export function RetryOffer({ feed, turn }: { feed: ChatFeed; turn: Unfinished })
     onSuccess: () => feed.refresh(),
   });
   const button = (turn.state !== "failed" || turn.canRetry) && (
-    <Button data-testid="retry" disabled={retry.isPending} onClick={() => retry.mutate()}>
+    <Button
+      data-testid="retry"
+      title={lack("chat.retry")}
+      disabled={retry.isPending || Boolean(lack("chat.retry"))}
+      onClick={() => retry.mutate()}
+    >
       <RotateCw /> Retry
     </Button>
   );

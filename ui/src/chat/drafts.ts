@@ -1,14 +1,14 @@
 import { useSyncExternalStore } from "react";
-import { saved } from "../lib/saved";
 import { createStore } from "../lib/store";
+import { savedForHost } from "../remote/host";
 
 // A send can finish after its chat was left and opened again, so drafts live outside the composer.
 const edits = createStore(0);
 
-export const readDraft = (key: string) => saved.get(`draft.${key}`);
+export const readDraft = (key: string) => savedForHost.get(`draft.${key}`);
 
 export function writeDraft(key: string, text: string) {
-  saved.set(`draft.${key}`, text);
+  savedForHost.set(`draft.${key}`, text);
   edits.set(edits.get() + 1);
 }
 

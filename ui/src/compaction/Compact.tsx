@@ -13,6 +13,7 @@ import { Field } from "../components/Field";
 import { Spinner } from "../components/Loaded";
 import { Notice } from "../components/Notice";
 import { count } from "../lib/format";
+import { lack } from "../remote/host";
 import { ModelRemedy } from "../settings/ModelRemedy";
 import { DraftDialog } from "./DraftDialog";
 import { offerUndo } from "./steps";
@@ -26,9 +27,10 @@ export function Compact({ sessionKey, disabled, onDone }: Props) {
   const [instructions, setInstructions] = useState("");
   const model = useQuery(settingsQuery).data?.model;
   const kept = model?.keepsRecent;
+  const noOptions = lack("sessions.compact#options");
 
   const cancel = useMutation({ mutationFn: () => call("chat.abort", { sessionKey }) });
-  const options = { keepRecent, instructions: instructions.trim() || undefined };
+  const options = noOptions ? {} : { keepRecent, instructions: instructions.trim() || undefined };
   const onError = (error: Error) => setOpen(!failedWith(error, "CANCELLED"));
   const finish = () => {
     offerUndo(sessionKey);
@@ -108,7 +110,8 @@ export function Compact({ sessionKey, disabled, onDone }: Props) {
                 : "The model writes a summary and reads that from now on."}{" "}
               Every message stays here to read and search.
             </p>
-            <fieldset className="stack" disabled={busy} aria-label="What to summarise">
+            {noOptions && <Notice tone="info">{noOptions}</Notice>}
+            <fieldset className="stack" disabled={busy || Boolean(noOptions)} aria-label="What to summarise">
               <div className="choices">
                 <Choice
                   name="extent"
@@ -146,7 +149,12 @@ export function Compact({ sessionKey, disabled, onDone }: Props) {
             )}
             <div className="buttons">
               <Button onClick={() => (busy ? cancel.mutate() : setOpen(false))}>Cancel</Button>
-              <Button data-testid="compact-preview" disabled={busy} onClick={start(preview)}>
+              <Button
+                data-testid="compact-preview"
+                title={lack("compaction.preview")}
+                disabled={busy || Boolean(lack("compaction.preview"))}
+                onClick={start(preview)}
+              >
                 Preview
               </Button>
               <Button type="submit" variant="primary" data-testid="compact-confirm" disabled={busy}>

@@ -1,5 +1,6 @@
 import { call } from "../api/client";
 import { perform, toast } from "../app/toast";
+import { lack } from "../remote/host";
 
 export function undoCompaction(sessionKey: string, id: string) {
   return perform(async () => {
@@ -11,6 +12,7 @@ export function undoCompaction(sessionKey: string, id: string) {
 /** The undo names the compaction, so that it cannot take back an automatic one that follows. */
 export async function offerUndo(sessionKey: string) {
   await perform(async () => {
+    if (lack("compaction.undo")) return { text: "Compacted." };
     const { compactions } = await call("compaction.list", { sessionKey });
     const id = compactions.find(({ inForce }) => inForce)?.id;
     return { text: "Compacted.", undo: id ? () => call("compaction.undo", { sessionKey, id }) : undefined };

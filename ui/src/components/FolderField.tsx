@@ -2,6 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { FolderOpen } from "lucide-react";
 import type { ComponentProps } from "react";
 import { shell } from "../api/client";
+import { shown } from "../remote/host";
 import { Button } from "./Button";
 import { Field } from "./Field";
 import { Notice } from "./Notice";
@@ -14,8 +15,8 @@ export function FolderField({ pickerTitle, ...field }: Props) {
     mutationFn: async () => shell.pickFolder?.(pickerTitle),
     onSuccess: (path) => path && field.onChange(path),
   });
-  if (!shell.pickFolder)
-    return <Field hint={`A path on ${location.hostname}, where the gateway runs.`} {...field} />;
+  const host = shell.pickFolder ? shown.get()?.name : location.hostname;
+  if (host) return <Field hint={`A path on ${host}, where the gateway runs.`} {...field} />;
   return (
     <>
       <Field

@@ -2,6 +2,7 @@ import { Ellipsis, type LucideIcon } from "lucide-react";
 import { type ComponentProps, Fragment, type KeyboardEvent, useLayoutEffect } from "react";
 import { present } from "../app/overlay";
 import { moveCursor } from "../lib/keys";
+import { type Ability, lack } from "../remote/host";
 import { IconButton } from "./Button";
 import { useModal } from "./Dialog";
 
@@ -12,6 +13,8 @@ export type MenuItem = {
   hint?: string;
   danger?: boolean;
   disabled?: boolean;
+  /** On a host that lacks this, the item is disabled and says why. */
+  needs?: Ability;
   run: () => void;
 };
 
@@ -80,19 +83,19 @@ function Menu({ anchor, label, groups, onClose }: Props) {
         {filled.map((group, index) => (
           <Fragment key={group[0]?.id}>
             {index > 0 && <hr />}
-            {group.map(({ id, icon: Icon, label, hint, danger, disabled, run }) => (
+            {group.map(({ id, icon: Icon, label, hint, danger, disabled, needs, run }) => (
               <button
                 key={id}
                 type="button"
                 role="menuitem"
                 data-testid={`menu-${id}`}
                 data-danger={danger}
-                disabled={disabled}
+                disabled={disabled || Boolean(lack(needs))}
                 onClick={run}
               >
                 <Icon />
                 <span className="truncate">{label}</span>
-                {hint && <span className="hint">{hint}</span>}
+                {(lack(needs) ?? hint) && <span className="hint">{lack(needs) ?? hint}</span>}
               </button>
             ))}
           </Fragment>

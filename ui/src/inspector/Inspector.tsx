@@ -5,6 +5,7 @@ import { sessionQuery } from "../api/queries";
 import type { OpenChat } from "../app/navigation";
 import { Empty, Loaded } from "../components/Loaded";
 import { Notice } from "../components/Notice";
+import { lack } from "../remote/host";
 import { Compactions } from "./Compactions";
 import { Filling } from "./Filling";
 import { OverTime } from "./OverTime";
@@ -29,7 +30,11 @@ export function Inspector({ chat: { key, target } }: { chat: OpenChat }) {
           </p>
         </div>
       </header>
-      {row === null ? (
+      {lack("context.preview") ? (
+        <Empty icon={Layers} title="Not available">
+          {lack("context.preview")}
+        </Empty>
+      ) : row === null ? (
         <Empty icon={Layers} title="No context">
           {target ? "Restore the chat" : "Send a message"} to see what the model is sent.
         </Empty>

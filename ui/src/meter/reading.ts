@@ -28,6 +28,18 @@ export function read(usage: Usage): Reading {
   const mark = estimated ? "~" : "";
   const spoken = `${estimated ? "About " : ""}${count(used)}`;
 
+  // Only OpenClaw has chats with no count at all.
+  if (used === 0 && !usage.totalTokensFresh && !usage.contextTokensKnown && size > 0) {
+    const sentence = "The host counts this chat's tokens at its next reply.";
+    return {
+      level: "unknown",
+      fill: 0,
+      brief: `? of ${shortCount(size)}`,
+      exact: "Not counted yet",
+      sentence,
+    };
+  }
+
   if (!usage.contextTokensKnown || size <= 0) {
     return {
       level: "unknown",

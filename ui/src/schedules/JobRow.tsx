@@ -42,6 +42,7 @@ function menuOf(job: Job): MenuGroups {
     [
       {
         id: "edit",
+        needs: "cron.update#edit",
         icon: Pencil,
         label: "Edit…",
         run: () => present((close) => <JobDialog job={job} onClose={close} />),
@@ -52,7 +53,15 @@ function menuOf(job: Job): MenuGroups {
         run: () => perform(toggle),
       },
     ],
-    [{ id: "remove", icon: Trash2, label: "Remove", run: () => perform(() => remove(job)) }],
+    [
+      {
+        id: "remove",
+        needs: "cron.remove",
+        icon: Trash2,
+        label: "Remove",
+        run: () => perform(() => remove(job)),
+      },
+    ],
   ];
 }
 

@@ -9,6 +9,7 @@ import { Notice } from "../components/Notice";
 import { Page } from "../components/Page";
 import { Section } from "../components/Section";
 import { useNow } from "../lib/hooks";
+import { isRemote, lack } from "../remote/host";
 import { Heartbeats } from "./Heartbeats";
 import { JobDialog } from "./JobDialog";
 import { JobRow } from "./JobRow";
@@ -26,6 +27,7 @@ export function SchedulesScreen() {
     <Button
       variant="primary"
       data-testid="add-job"
+      disabled={Boolean(lack("cron.add"))}
       onClick={() => present((close) => <JobDialog onClose={close} />)}
     >
       <Plus /> New job…
@@ -44,7 +46,15 @@ export function SchedulesScreen() {
           No job runs by itself, because <code>cron.enabled</code> is off in the settings.
         </Notice>
       )}
-      <Section title="Jobs" lead="They run while Creel does, also with its window closed.">
+      <Section
+        title="Jobs"
+        lead={
+          isRemote()
+            ? "They run on the host, while its gateway does."
+            : "They run while Creel does, also with its window closed."
+        }
+      >
+        {lack("cron.add") && <Notice tone="info">{lack("cron.add")}</Notice>}
         <Loaded result={list} empty={({ jobs }) => jobs.length === 0 && none}>
           {({ jobs }) => (
             <>
@@ -63,7 +73,9 @@ export function SchedulesScreen() {
         lead="A turn in the main chat that nobody asked for. It shows only if there is news."
       >
         <Loaded result={status}>
-          {({ heartbeats }) => <Heartbeats heartbeats={heartbeats} now={now} />}
+          {({ heartbeats }) =>
+            lack("cron.status#heartbeats") ?? <Heartbeats heartbeats={heartbeats} now={now} />
+          }
         </Loaded>
       </Section>
     </Page>

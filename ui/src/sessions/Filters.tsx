@@ -6,6 +6,7 @@ import { agentsQuery } from "../api/queries";
 import { Segments } from "../components/Choice";
 import { Select } from "../components/Select";
 import { useStore } from "../lib/store";
+import { lack } from "../remote/host";
 import { type Filter, filter, SHELVES } from "./filter";
 import { KINDS } from "./origin";
 
@@ -61,7 +62,7 @@ export function Filters() {
           aria-label="Order"
           data-testid="sort"
           value={sortBy}
-          options={ORDERS}
+          options={ORDERS.filter(({ value }) => value !== "size" || !lack("sessions.list#size"))}
           onChange={(sortBy) => change({ sortBy })}
         />
       </div>

@@ -6,6 +6,7 @@ import { Spinner } from "../components/Loaded";
 import { bytes, plural } from "../lib/format";
 import { fullTime, listTime } from "../lib/time";
 import { Meter } from "../meter/Meter";
+import { lack } from "../remote/host";
 import { origin } from "./origin";
 
 /** A preview is cut anywhere, so it cannot be parsed; dropping the commonest marks is enough. */
@@ -55,7 +56,8 @@ export function SessionSummary({ row, now, ticked, children }: Props) {
         </div>
       ) : (
         <div className="option-text truncate">
-          {withoutMarkup(row.lastMessagePreview ?? "") || plural(row.messageCount, "message")}
+          {withoutMarkup(row.lastMessagePreview ?? "") ||
+            (lack("status#sizes") ? "…" : plural(row.messageCount, "message"))}
         </div>
       )}
       <div className="option-line option-facts">

@@ -3,6 +3,8 @@ import type { PatchParams, SessionRow } from "../api/generated";
 import { leaveChats, navigation, openChat } from "../app/navigation";
 import { announceWork, type Outcome, perform } from "../app/toast";
 import { count, plural, quoted } from "../lib/format";
+import { confirmDelete } from "../remote/confirmDelete";
+import { lack } from "../remote/host";
 import { select } from "./selection";
 
 type Undo = () => Promise<unknown>;
@@ -69,6 +71,8 @@ export function markRead(key: string) {
 }
 
 export function deleteChats(rows: readonly SessionRow[]) {
+  const noUndo = lack("sessions.restore");
+  if (noUndo) return confirmDelete(rows, noUndo);
   const open = navigation.get().chat?.key;
   const gone: string[] = [];
   const remove = async ({ key }: SessionRow) => {

@@ -58,6 +58,7 @@ export function removalItems(rows: Rows): MenuItem[] {
     },
     {
       id: "destroy",
+      needs: "sessions.destroy",
       icon: Flame,
       label: "Delete for good…",
       danger: true,

@@ -1,5 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { Agents } from "../agents/Agents";
+import { inBrowser } from "../api/client";
 import type { SettingsView } from "../api/generated";
 import { settingsQuery, statusQuery } from "../api/queries";
 import { THEMES, theme } from "../app/appearance";
@@ -11,6 +12,8 @@ import { Page } from "../components/Page";
 import { Section } from "../components/Section";
 import { Devices } from "../devices/Devices";
 import { useStore } from "../lib/store";
+import { Connections } from "../remote/Connections";
+import { lack } from "../remote/host";
 import { Embeddings } from "./Embeddings";
 import { FieldsForm } from "./FieldsForm";
 import { keyOrigin, keyWarning } from "./keySource";
@@ -21,14 +24,20 @@ export function SettingsScreen() {
   const settings = useQuery(settingsQuery);
   return (
     <Page title="Settings" onClose={backToChat}>
-      <Loaded result={settings}>{(view) => <Sections settings={view} />}</Loaded>
+      {lack("settings.get") ? (
+        <>
+          <Notice tone="info">{lack("settings.get")}</Notice>
+          <OwnSections />
+        </>
+      ) : (
+        <Loaded result={settings}>{(view) => <Sections settings={view} />}</Loaded>
+      )}
     </Page>
   );
 }
 
 function Sections({ settings }: { settings: SettingsView }) {
   const status = useQuery(statusQuery).data;
-  const chosenTheme = useStore(theme);
   const { model } = settings;
   const problems = new Set([settings.problem ?? [], status?.problems ?? []].flat());
   const warning = keyWarning(model);
@@ -57,12 +66,27 @@ function Sections({ settings }: { settings: SettingsView }) {
       </Section>
       <Embeddings />
       <Devices />
-      <Section title="Theme">
-        <Segments label="Theme" options={THEMES} value={chosenTheme} onChange={theme.set} />
-      </Section>
+      <OwnSections />
       <p className="hint selectable">
         Creel {status?.runtimeVersion} · Settings file: <code>{settings.path}</code>
       </p>
+    </>
+  );
+}
+
+/** These belong to the window, whichever host it shows. */
+function OwnSections() {
+  const chosenTheme = useStore(theme);
+  return (
+    <>
+      {!inBrowser && (
+        <Section title="Connections" lead="Gateways on other hosts, Creel’s or OpenClaw’s.">
+          <Connections />
+        </Section>
+      )}
+      <Section title="Theme">
+        <Segments label="Theme" options={THEMES} value={chosenTheme} onChange={theme.set} />
+      </Section>
     </>
   );
 }

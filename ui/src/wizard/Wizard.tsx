@@ -1,7 +1,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { CircleCheck } from "lucide-react";
 import { useState } from "react";
-import { call } from "../api/client";
+import { call, inBrowser } from "../api/client";
 import type { ActiveModel } from "../api/generated";
 import { rememberSettings, settingsQuery } from "../api/queries";
 import { resume } from "../app/navigation";
@@ -10,6 +10,7 @@ import { Choice } from "../components/Choice";
 import { Loaded } from "../components/Loaded";
 import { Logo } from "../components/Logo";
 import { Notice } from "../components/Notice";
+import { ConnectionsButton } from "../remote/Connections";
 import { RestoreFlow } from "../restore/RestoreFlow";
 import { keyOrigin, keyWarning } from "../settings/keySource";
 import { ModelForm } from "../settings/ModelForm";
@@ -49,6 +50,9 @@ export function Wizard() {
             onStartEmpty={next}
             onRestore={() => setStep("restore")}
           />
+        )}
+        {step === "history" && !inBrowser && (
+          <ConnectionsButton>Use a gateway on another host…</ConnectionsButton>
         )}
         {step === "restore" && <RestoreFlow onLeave={back} />}
         {step === "model" && <ModelStep onBack={back} />}

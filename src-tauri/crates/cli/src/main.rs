@@ -44,5 +44,5 @@ fn run(args: Args, output: Output) -> Result<(), ApiError> {
         false => tokio::runtime::Builder::new_current_thread(),
     };
     let runtime = runtime.max_blocking_threads(8).enable_all().build().map_err(ApiError::unavailable)?;
-    runtime.block_on(commands::run(&creel_gateway::state_dir(args.state_dir)?, args.command, output))
+    runtime.block_on(commands::run(&creel_gateway::state_dir(args.state_dir)?, args.reach, args.command, output))
 }

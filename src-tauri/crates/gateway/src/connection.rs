@@ -1,5 +1,5 @@
-//! A door to the method table: into this process's own gateway, or into the one that already owns
-//! the state directory.
+//! A door to the method table: into this process's own gateway, into the one that already owns the
+//! state directory, or into one on another host.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -16,6 +16,7 @@ use crate::error::{ApiError, Result};
 use crate::gateway::Gateway;
 use crate::ownership::{Address, Ownership};
 use crate::protocol::GatewayEvent;
+use crate::remote::{Host, Remote};
 use crate::serving::{Listen, Serving};
 use crate::socket::Client;
 use crate::table::{self, Method};
@@ -29,6 +30,7 @@ pub struct Connection(Arc<Door>);
 enum Door {
     Own(Arc<Gateway>, Mutex<Held>),
     Attached(Client),
+    Remote(Remote),
 }
 
 /// Released in this order.
@@ -75,6 +77,10 @@ impl Connection {
 
     async fn attach(address: &Address) -> Result<Self> {
         Ok(Self(Door::Attached(Client::connect(address).await?).into()))
+    }
+
+    pub(crate) fn remote(remote: Remote) -> Self {
+        Self(Door::Remote(remote).into())
     }
 
     /// Reads the files, whether or not a gateway is running.
@@ -126,9 +132,7 @@ impl Connection {
     pub async fn call<M: Method>(&self, params: M::Params) -> Result<M::Result> {
         match &*self.0 {
             Door::Own(gateway, _) => M::run(gateway.clone(), params).await,
-            Door::Attached(client) => {
-                Ok(serde_json::from_str(client.call(M::NAME, serde_json::to_value(params)?).await?.get())?)
-            }
+            _ => Ok(serde_json::from_str(self.call_json(M::NAME, serde_json::to_value(params)?).await?.get())?),
         }
     }
 
@@ -136,18 +140,30 @@ impl Connection {
         match &*self.0 {
             Door::Own(gateway, _) => table::dispatch(gateway.clone(), method, params).await,
             Door::Attached(client) => client.call(method, params).await,
+            Door::Remote(remote) => remote.call(method, params).await,
         }
     }
 
     /// The gateway is another process's.
     pub fn is_attached(&self) -> bool {
-        matches!(*self.0, Door::Attached(_))
+        !matches!(*self.0, Door::Own(..))
+    }
+
+    /// `None` for this computer's own state.
+    pub fn remote_host(&self) -> Option<&Host> {
+        if let Door::Remote(remote) = &*self.0 { Some(&remote.host) } else { None }
+    }
+
+    /// Why a remote host cannot do this, if it cannot.
+    pub fn lacks(&self, ability: &str) -> Option<&str> {
+        self.remote_host()?.lacks.get(ability).map(String::as_str)
     }
 
     pub fn events(&self) -> Events {
         Events(match &*self.0 {
             Door::Own(gateway, _) => gateway.events.subscribe(),
             Door::Attached(client) => client.events(),
+            Door::Remote(remote) => remote.events(),
         })
     }
 

@@ -20,6 +20,7 @@ mod onlooker;
 mod outbound;
 mod ownership;
 pub mod protocol;
+pub mod remote;
 mod rows;
 mod runs;
 mod schedule;

@@ -223,6 +223,10 @@ pub fn typescript() -> String {
     types.visit::<ApiError>();
     types.visit::<p::GatewayEvent>();
     types.visit::<p::MessageMeta>();
+    types.visit::<crate::remote::RemoteView>();
+    types.visit::<crate::remote::ConnectionInfo>();
+    types.visit::<crate::remote::NewConnection>();
+    types.visit::<crate::remote::LinkState>();
     let declarations: String = types.by_name.into_values().collect();
     let header = "// Generated from the method table. To update: UPDATE_GENERATED=1 cargo test -p creel-gateway\n";
     let text = format!("{header}\n{declarations}export type Methods = {{\n{methods}}};\n");

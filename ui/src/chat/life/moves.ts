@@ -3,6 +3,7 @@ import type { EarlierSession, SessionRow } from "../../api/generated";
 import { run } from "../../app/actions";
 import { openChat } from "../../app/navigation";
 import { announceWork, perform } from "../../app/toast";
+import { lack } from "../../remote/host";
 import { clearSent, prependToDraft } from "../drafts";
 
 /** A session without messages is not kept, so the way back to one is a reset. */
@@ -15,7 +16,10 @@ export function startNewSession(row: SessionRow) {
   return perform(async () => {
     await call("sessions.reset", { key: row.key, reason: "new" });
     run("focusComposer");
-    return { text: "Started a new session. The last one is kept.", undo: returnTo(row) };
+    return {
+      text: "Started a new session. The last one is kept.",
+      undo: lack("sessions.resume") ? undefined : returnTo(row),
+    };
   });
 }
 

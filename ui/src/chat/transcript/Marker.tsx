@@ -6,6 +6,7 @@ import { Button } from "../../components/Button";
 import { Fold } from "../../components/Fold";
 import { tokenChange } from "../../lib/format";
 import { Markdown } from "../../markdown/Markdown";
+import { lack } from "../../remote/host";
 import { contentOf } from "./content";
 import { FeedContext } from "./MessageMenu";
 
@@ -52,7 +53,7 @@ export const Marker = memo(function Marker({ message, found, withdrawn }: Props 
         </p>
       )}
       <Markdown text={meta.summary} />
-      {meta.kind === "compaction" && feed && (
+      {meta.kind === "compaction" && feed && !lack("compaction.list") && (
         <div className="buttons">
           <Button onClick={() => showCompaction(feed.key, meta.id)}>The cut, Edit and Undo…</Button>
         </div>

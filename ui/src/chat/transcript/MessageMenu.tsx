@@ -26,6 +26,7 @@ function groupsFor(feed: ChatFeed, { message, pinned }: Props): MenuGroups {
     [
       leavesSome && {
         id: "rewind",
+        needs: "sessions.rewind",
         ...(own ? { icon: Pencil, label: "Rewind and edit" } : { icon: Rewind, label: "Rewind to here" }),
         hint: wait ?? "What follows is kept as a branch.",
         disabled,
@@ -33,6 +34,7 @@ function groupsFor(feed: ChatFeed, { message, pinned }: Props): MenuGroups {
       },
       leavesSome && {
         id: "rewind-summary",
+        needs: "sessions.rewind#summarize",
         icon: ScrollText,
         label: "Rewind with a summary",
         hint: wait ?? "The model is told what followed.",
@@ -41,6 +43,7 @@ function groupsFor(feed: ChatFeed, { message, pinned }: Props): MenuGroups {
       },
       {
         id: "fork",
+        needs: "sessions.fork",
         icon: GitFork,
         label: "Fork from here",
         hint: "A new chat with a copy up to here.",
@@ -50,12 +53,14 @@ function groupsFor(feed: ChatFeed, { message, pinned }: Props): MenuGroups {
     [
       current && {
         id: "pin",
+        needs: "context.pin",
         ...(pinned ? { icon: PinOff, label: "Unpin" } : { icon: Pin, label: "Pin in the context" }),
         hint: pinned ? undefined : "No compaction takes it out.",
         run: () => setPinned(feed.key, id, !pinned),
       },
       current && {
         id: "recalled",
+        needs: "context.recalled",
         icon: TextSearch,
         label: "What was recalled…",
         run: () => showRecalled(feed.key, id),

@@ -2,6 +2,7 @@ mod access;
 mod context;
 mod doctor;
 mod outside;
+mod remote;
 mod sessions;
 
 use std::path::PathBuf;
@@ -12,6 +13,7 @@ pub use self::access::*;
 pub use self::context::*;
 pub use self::doctor::*;
 pub use self::outside::*;
+pub use self::remote::*;
 pub use self::sessions::*;
 
 /// Keeps an AI agent's chats and compacts their context.
@@ -24,6 +26,8 @@ pub struct Args {
     /// Print the result as JSON
     #[arg(long, global = true)]
     pub json: bool,
+    #[command(flatten)]
+    pub reach: Reach,
     #[command(subcommand)]
     pub command: Command,
 }
@@ -71,6 +75,11 @@ pub enum Command {
     /// Copy every store while it is in use, or put a copy back
     #[command(subcommand)]
     Backup(Backups),
+    /// List the saved gateways on other hosts, or add, test or remove one
+    Connections {
+        #[command(subcommand)]
+        action: Option<ConnectionsAction>,
+    },
     /// List or connect models
     #[command(subcommand)]
     Models(Models),

@@ -2,6 +2,7 @@ mod agents;
 mod chat;
 mod cleanup;
 mod config;
+mod connections;
 mod context;
 mod cron;
 mod devices;
@@ -15,6 +16,7 @@ mod marks;
 mod mcp;
 mod models;
 mod moves;
+mod remote;
 mod removal;
 mod report;
 mod sessions;
@@ -31,7 +33,13 @@ use crate::output::Output;
 
 type Result<T = ()> = std::result::Result<T, ApiError>;
 
-pub async fn run(state_dir: &Path, command: Command, output: Output) -> Result {
+pub async fn run(state_dir: &Path, reach: Reach, command: Command, output: Output) -> Result {
+    if let Command::Connections { action } = command {
+        return connections::run(state_dir, action.unwrap_or(ConnectionsAction::List), reach, output).await;
+    }
+    if let Some(door) = remote::open(state_dir, reach, &command).await? {
+        return dispatch(&door, command, output).await;
+    }
     if let Command::Gateway(Gateway::Run { port, token, bind }) = command {
         return gateway::serve(state_dir, Listen { port, token, bind }).await;
     }
@@ -122,7 +130,7 @@ async fn dispatch(door: &Connection, command: Command, output: Output) -> Result
         Command::Doctor(doctor) => doctor::run(door, doctor, output).await,
         Command::Models(action) => models::run(door, action, output).await,
         Command::Gateway(Gateway::Call { method, params }) => gateway::call(door, &method, &params).await,
-        Command::Gateway(Gateway::Run { .. }) | Command::Completions { .. } => Ok(()),
+        Command::Gateway(Gateway::Run { .. }) | Command::Completions { .. } | Command::Connections { .. } => Ok(()),
         Command::Sessions(sessions) => match sessions.action.unwrap_or(SessionsAction::List(sessions.list)) {
             SessionsAction::List(list) => sessions::list(door, list, output).await,
             SessionsAction::Search { words, limit, agent } => {

@@ -10,10 +10,12 @@ use crate::output::{Output, counted, local_time, table};
 
 pub async fn run(door: &Connection, action: Move, output: Output) -> Result {
     match action {
-        Move::Reset { key } => output
-            .result(&door.call::<methods::SessionsReset>(ResetParams { key, reason: None }).await?, |done| {
-                format!("Started a new session. `creel sessions earlier {}` lists the old one.", done.key)
-            }),
+        Move::Reset { key } => {
+            output.result(&door.call::<methods::SessionsReset>(ResetParams { key, reason: None }).await?, |done| {
+                let way_back = format!("`creel sessions earlier {}` lists the old one.", done.key);
+                format!("Started a new session. {}", door.lacks("sessions.earlier").unwrap_or(&way_back))
+            })
+        }
         Move::Earlier { key } => {
             let found = door.call::<methods::SessionsEarlier>(KeyParams { key: key.clone() }).await?;
             if found.sessions.is_empty() {

@@ -27,7 +27,12 @@ pub async fn run(door: &Connection, action: Removal, output: Output) -> Result {
             }
             output.result(&done, destroyed_in_words);
         }
-        Removal::Delete { keys, dry_run, .. } => delete(door, keys.keys, dry_run, output).await?,
+        Removal::Delete { keys, dry_run, yes, .. } => match door.lacks("sessions.restore") {
+            Some(no_undo) if !dry_run && !yes => {
+                return Err(ApiError::invalid(format!("{no_undo} Add --yes to go ahead.")));
+            }
+            _ => delete(door, keys.keys, dry_run, output).await?,
+        },
         Removal::Removed { agent, limit } => {
             let params = RemovedParams { agent_id: agent, limit: Some(limit), offset: None };
             output.result(&door.call::<methods::SessionsRemoved>(params).await?, removed_in_words);
@@ -65,7 +70,9 @@ async fn delete(door: &Connection, keys: Vec<String>, dry_run: bool, output: Out
         format!("{} {}{}\n", if dry_run { "Would delete" } else { "Deleted" }, done.key, children.unwrap_or_default())
     };
     let words = results.iter().map(line).collect::<String>()
-        + "A deleted chat stays searchable, and `creel sessions restore KEY` brings it back.";
+        + door
+            .lacks("sessions.restore")
+            .unwrap_or("A deleted chat stays searchable, and `creel sessions restore KEY` brings it back.");
     let status = if dry_run { "would_delete" } else { "deleted" };
     let with_status = results.iter().map(|done| json!(done)).map(|mut done| {
         done["status"] = status.into();

@@ -1,4 +1,5 @@
 use creel_gateway::protocol::{AgentList, Status};
+use creel_gateway::remote::Product;
 use creel_gateway::{Connection, Empty, methods};
 use creel_session::text::grouped;
 use indicatif::DecimalBytes;
@@ -20,22 +21,28 @@ pub async fn show(door: &Connection, output: Output) -> Result {
     let (status, agents) =
         (door.call::<methods::Status>(Empty {}).await?, door.call::<methods::AgentsList>(Empty {}).await?);
     let os = serde_json::json!({"platform": std::env::consts::OS, "arch": std::env::consts::ARCH});
-    output.result(&Shown { status, agents, os }, |shown| words(&shown.status));
+    output.result(&Shown { status, agents, os }, |shown| words(&shown.status, door));
     Ok(())
 }
 
-fn words(status: &Status) -> String {
+fn words(status: &Status, door: &Connection) -> String {
+    let product = door.remote_host().map_or(Product::Creel, |host| host.product);
+    let size = if door.lacks("status#sizes").is_some() {
+        String::new()
+    } else {
+        format!(", {}", DecimalBytes(status.store_bytes))
+    };
     let defaults = &status.sessions.defaults;
     let model = match defaults.model_provider.as_ref().zip(defaults.model.as_ref()) {
         Some((provider, id)) => format!("{provider}/{id}, {} tokens", grouped(defaults.context_tokens)),
         None => "none; connect one with `creel models connect`".into(),
     };
     let mut lines = vec![
-        ["Creel".into(), status.runtime_version.clone()],
+        [format!("{product:?}"), status.runtime_version.clone()],
         ["State".into(), status.state_dir.clone()],
         ["Gateway".into(), status.gateway.url.as_ref().map_or("not running".into(), |url| format!("running at {url}"))],
         ["Model".into(), model],
-        ["Store".into(), format!("{}, {}", counted(status.sessions.count, "chat"), DecimalBytes(status.store_bytes))],
+        ["Store".into(), counted(status.sessions.count, "chat") + &size],
     ];
     lines.extend(
         status

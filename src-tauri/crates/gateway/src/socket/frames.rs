@@ -31,10 +31,6 @@ impl Response {
             Err(error) => Self { id, ok: false, payload: None, error: Some(error) },
         }
     }
-
-    pub fn into_result(self) -> Result<Box<RawValue>> {
-        self.error.map_or_else(|| Ok(self.payload.unwrap_or_default()), Err)
-    }
 }
 
 /// `event` serialises as the fields `event` and `payload`.

@@ -15,7 +15,7 @@ pub(crate) mod scopes;
 mod server;
 pub(crate) mod tls;
 
-pub(crate) use client::Client;
+pub(crate) use client::{Challenge, Client, Greeted, NotGreeted, Stream, introduction, read_error, subscribe_to};
 pub(crate) use listener::Listener;
 pub use pages::serve_pages;
 pub(crate) use server::serve;
