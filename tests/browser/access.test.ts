@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { openBrowser, pageOf, typeToken } from "../support/chromium";
-import { Device, READ } from "../support/device";
+import { AFAR, Device, READ } from "../support/device";
 import { startWithModel } from "../support/gateway";
 import { MAIN } from "../support/openclaw";
 import { startProxy } from "../support/proxy";
@@ -120,7 +120,7 @@ test("a waiting device is announced on any screen, and Settings approves, revoke
   await browser.screenshot("devices");
   await browser.click(button("pairing-request", laptop, "approve-device"));
   await browser.scrollTo(id("device", { id: laptop.id }), "Full access");
-  expect((await reader.enter(gateway)).hello.auth.scopes).toEqual([READ]);
+  expect((await reader.enter(gateway, { headers: AFAR })).hello.auth.scopes).toEqual([READ]);
 
   const { client } = await laptop.enter(gateway);
   await browser.click(button("device", laptop, "revoke-device"));

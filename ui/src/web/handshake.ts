@@ -21,11 +21,11 @@ export async function handshake(socket: Socket, device: Device, token: string): 
     id: "gateway-client",
     mode: "ui",
     version: "1",
-    platform: firstClaimed(SYSTEMS)?.toLowerCase() ?? "web",
+    platform: firstClaimed(SYSTEMS) ?? "web",
     displayName: firstClaimed(BROWSERS) ?? "Browser",
   };
   const claims = [device.id, client.id, client.mode, ROLE, SCOPES.join(","), signedAt, token, nonce];
-  const signature = await device.sign(["v3", ...claims, client.platform, ""].join("|"));
+  const signature = await device.sign(["v3", ...claims, client.platform.toLowerCase(), ""].join("|"));
   const hello = await socket.request<Hello>("connect", {
     minProtocol: PROTOCOL,
     maxProtocol: PROTOCOL,
