@@ -4,6 +4,7 @@ import { filler, textsOf } from "../support/messages";
 import { MAIN } from "../support/openclaw";
 import type { ContextPreview } from "../support/protocol";
 import { Random } from "../support/random";
+import { put } from "../support/records";
 import { bringPast, expectSame, forget, preview, startRecalling } from "./setup";
 
 const TOPICS = ["lighthouse", "marmalade", "trombone", "glacier", "saddle", "orchid"];
@@ -114,6 +115,7 @@ test("the timeline has each reply, each compaction, cache hits and cost", async 
     JSON.stringify({ models: { providers: { first: { baseUrl: life.provider.url, models } } } }),
   );
   expect((await timeline()).total.cost).toBe(3.25);
+  expect((await life.call("sessions.usage", { key: MAIN, range: "all" })).totals.totalCost).toBe(3.25);
   expect(await life.text("sessions", "timeline", MAIN)).toMatch(
     /90% from the cache, \$0\.2500[\s\S]*compaction/,
   );
@@ -153,4 +155,15 @@ test("a small window that is compacted every few turns is explained", async () =
   const life = await Life.start({ window: 4096 });
   for (let turn = 0; turn < 12; turn++) await life.tell(MAIN, filler(2400));
   expect(await troubles(life)).toEqual(["frequent-compaction", "small-window"]);
+});
+
+test("after a compaction the meter still counts the system prompt and the tools", async () => {
+  const life = await Life.start();
+  put(life.inWorkspace("AGENTS.md"), filler(8000));
+  await life.tell(MAIN, filler(8000));
+  const { result } = await life.call("sessions.compact", { key: MAIN });
+  const { estimatedTokens } = await life.call("context.preview", { sessionKey: MAIN });
+  const { totalTokens } = await life.client.row(MAIN);
+  expect(totalTokens).toBe(result?.tokensAfter);
+  expect(Math.abs(totalTokens - estimatedTokens)).toBeLessThan(estimatedTokens * 0.15);
 });

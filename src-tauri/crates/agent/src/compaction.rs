@@ -175,10 +175,13 @@ impl Chat<'_> {
         };
         let mut event = Event::new("compaction", &id, self.clock.now(), json!(result));
         let meter = self.store.read(|reader| reader.meter(loaded.row.transcript))?;
-        result.tokens_after = meter.scaled(result.tokens_after + event.tokens());
+        // A meter that rests on a report includes the system prompt and the tools, so it must go on doing so.
+        let fixed = if loaded.row.outline.model.is_some() { meter.scaled(loaded.fixed) } else { 0 };
+        result.tokens_after = fixed + meter.scaled(result.tokens_after + event.tokens());
         event.0["tokensAfter"] = result.tokens_after.into();
         event.0["details"] =
             json!({"reason": reason.name(), "engine": self.engine.info().id, "ledger": checkpoint.ledger});
+        event.0["details"]["fixedTokens"] = fixed.into();
         Ok((result, event))
     }
 

@@ -95,7 +95,12 @@ impl Chat<'_> {
             "firstKeptEntryId": first_kept,
             "tokensBefore": old.0["tokensBefore"],
             "tokensAfter": old.0["tokensAfter"].as_u64().map(grown),
-            "details": {"reason": "edit", "edits": details["edits"].as_str().unwrap_or(&old_id), "ledger": details["ledger"]},
+            "details": {
+                "reason": "edit",
+                "edits": details["edits"].as_str().unwrap_or(&old_id),
+                "ledger": details["ledger"],
+                "fixedTokens": details["fixedTokens"],
+            },
         });
         self.write(move |writer, row| {
             writer.withdraw(row.transcript, &old_id, now)?;

@@ -83,6 +83,10 @@ impl Writer<'_> {
         let last_report = tail.iter().find(|placed| placed.node.reported_tokens.is_some());
         let has_reports = size.reported_by.is_some() || last_report.is_some();
         outline.tokens = if has_reports { self.calibrated(transcript, size)? } else { size.tokens };
+        if let Some(compaction) = checkpoints.last().filter(|_| since_reset > 0 && size.reported_by.is_none()) {
+            let fixed = log.event(compaction.node.seq)?.0["details"]["fixedTokens"].as_u64();
+            outline.tokens += fixed.unwrap_or(0).min(u32::MAX.into());
+        }
         outline.estimated_tokens = size.estimated;
         if let Some(seq) = size.reported_by.or(last_report.map(|placed| placed.node.seq)) {
             let reply = log.event(seq)?;

@@ -9,6 +9,7 @@ use creel_session::text::{grouped, headline};
 use creel_session::{Event, EventKind, Node, SessionKey, drop_undone, tokens};
 use creel_store::{Reader, Row, RowFilter, StoreError};
 
+use super::spending::Bill;
 use crate::commands::window_of;
 use crate::error::{ApiError, Result};
 use crate::gateway::Gateway;
@@ -121,12 +122,9 @@ pub async fn preview(gateway: Arc<Gateway>, params: ContextParams) -> Result<Con
 }
 
 fn usage_of(reply: &Event, settings: &Settings) -> UsageSum {
-    let (reply, usage) = (reply.body(), &reply.body()["usage"]);
-    let counts = ["input", "output", "cacheRead", "cacheWrite"]
-        .map(|field| usage[field].as_u64().unwrap_or(0).min(u32::MAX.into()));
-    let priced = || settings.cost(reply["provider"].as_str()?, reply["model"].as_str()?, counts);
+    let text = |field: &str| reply.body()[field].as_str().unwrap_or_default();
+    let Bill { counts, cost } = Bill::of(&reply.body()["usage"], text("provider"), text("model"), settings);
     let [input, output, cache_read, cache_write] = counts;
-    let cost = usage["cost"]["total"].as_f64().filter(|cost| *cost > 0.0).or_else(priced);
     UsageSum { prompt: input + cache_read + cache_write, cache_read, cache_write, output, cost }
 }
 

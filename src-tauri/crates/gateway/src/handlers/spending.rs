@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use creel_config::Retention;
+use creel_config::{Retention, Settings};
 use creel_session::{EventKind, iso_time};
 use creel_store::{Reader, Row, RowFilter, StoreError};
 use serde::Deserialize;
@@ -27,21 +27,33 @@ struct Reply {
     usage: Value,
 }
 
+/// What a provider reported with one reply.
+#[derive(Clone, Copy)]
+pub(super) struct Bill {
+    /// Input, output, cache read and cache write.
+    pub counts: [u64; 4],
+    /// As stored with the reply, else by the model's prices in the settings.
+    pub cost: Option<f64>,
+}
+
+impl Bill {
+    pub fn of(usage: &Value, provider: &str, model: &str, settings: &Settings) -> Self {
+        let counts = ["input", "output", "cacheRead", "cacheWrite"]
+            .map(|field| usage[field].as_u64().unwrap_or(0).min(u32::MAX.into()));
+        let stored = usage["cost"]["total"].as_f64().filter(|cost| *cost > 0.0);
+        Self { counts, cost: stored.or_else(|| settings.cost(provider, model, counts)) }
+    }
+}
+
 impl Spent {
-    fn add(&mut self, usage: &Value) {
-        let count = |field: &str| usage[field].as_u64().unwrap_or(0).min(u32::MAX.into());
-        let counts = [
-            (&mut self.input, "input"),
-            (&mut self.output, "output"),
-            (&mut self.cache_read, "cacheRead"),
-            (&mut self.cache_write, "cacheWrite"),
-        ];
-        for (sum, field) in counts {
-            *sum += count(field);
-            self.total_tokens += count(field);
+    fn add(&mut self, Bill { counts, cost }: Bill) {
+        let sums = [&mut self.input, &mut self.output, &mut self.cache_read, &mut self.cache_write];
+        for (sum, count) in sums.into_iter().zip(counts) {
+            *sum += count;
+            self.total_tokens += count;
         }
-        self.total_cost += usage["cost"]["total"].as_f64().unwrap_or(0.0);
-        self.missing_cost_entries += u64::from(!usage["cost"]["total"].is_number());
+        self.total_cost += cost.unwrap_or(0.0);
+        self.missing_cost_entries += u64::from(cost.is_none());
     }
 }
 
@@ -70,7 +82,7 @@ fn each_reply(reader: Reader, row: &Row, since: i64, mut visit: impl FnMut(i64, 
 }
 
 pub async fn usage(gateway: Arc<Gateway>, params: SpendingParams) -> Result<Spending> {
-    let now = gateway.clock.now();
+    let (now, settings) = (gateway.clock.now(), gateway.settings.current());
     let since = match params.range.as_deref().unwrap_or("30d") {
         "all" => 0,
         range => now.saturating_sub(
@@ -92,13 +104,14 @@ pub async fn usage(gateway: Arc<Gateway>, params: SpendingParams) -> Result<Spen
                 let mut usage = Spent::default();
                 let add = |time: i64, reply: Reply| {
                     let day = zone.to_datetime(jiff::Timestamp::from_millisecond(time).unwrap_or_default()).date();
+                    let bill = Bill::of(&reply.usage, &reply.provider, &reply.model, &settings);
                     let sums = [
                         &mut usage,
                         &mut totals,
                         by_model.entry((reply.provider, reply.model)).or_default(),
                         daily.entry(day).or_default(),
                     ];
-                    sums.into_iter().for_each(|sum| sum.add(&reply.usage));
+                    sums.into_iter().for_each(|sum| sum.add(bill));
                 };
                 store.read(|reader| each_reply(reader, &row, since, add))?;
                 let (key, agent_id) = (row.key.to_string(), row.key.agent().to_string());
