@@ -91,7 +91,14 @@ fn vetted(caller: Caller, headers: &HeaderMap, allowed: &[String]) -> Option<Cal
     let is_own = (is_loopback || is_listed || caller.is_tls)
         && headers.get(ORIGIN).is_none_or(|origin| origin.to_str().is_ok_and(is_own_origin));
     let is_proxied = !is_loopback || PROXY_HEADERS.iter().any(|name| headers.contains_key(*name));
-    is_own.then_some(Caller { is_local: caller.is_local && !is_proxied, ..caller })
+    let ip = forwarded_for(headers).filter(|_| caller.is_local).unwrap_or(caller.ip);
+    is_own.then_some(Caller { ip, is_local: caller.is_local && !is_proxied, ..caller })
+}
+
+/// The last hop, which the proxy wrote itself. Its caller could have made up the others.
+fn forwarded_for(headers: &HeaderMap) -> Option<IpAddr> {
+    let hops = headers.get_all("x-forwarded-for").iter().next_back().or(headers.get("x-real-ip"))?;
+    hops.to_str().ok()?.rsplit(',').next()?.trim().parse().ok()
 }
 
 async fn enter(
