@@ -1,16 +1,16 @@
 //! Every released format must open, whole, for ever. Each file here was written by the release that
 //! introduced its format, from the sample chats, and is never written again.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use creel_session::{AgentId, SessionKey};
 use creel_store::{Condition, Cursor, RowFilter, SearchRequest, Store};
 
-#[test]
-fn format_1_opens_whole() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("store.sqlite");
-    std::fs::write(&path, zstd::decode_all(&include_bytes!("format-1.sqlite.zst")[..]).unwrap()).unwrap();
+/// Checks that the samples are all there.
+fn open_whole(packed: &[u8], folder: &Path) -> Arc<Store> {
+    let path = folder.join("store.sqlite");
+    std::fs::write(&path, zstd::decode_all(packed).unwrap()).unwrap();
     let store = Arc::new(Store::open(AgentId::default(), &path).unwrap());
     assert_eq!(store.check().unwrap(), Condition::Sound);
 
@@ -25,8 +25,26 @@ fn format_1_opens_whole() {
     assert_eq!((rows, label.as_str(), page.rows.len()), (6, Some("Cycling the coast in June"), 13));
     assert!(page.rows[0].json.contains("I want to cycle the coast"));
 
-    let hits = SearchRequest { text: "露营", keys: None, limit: 5 }.run(&[store]).unwrap();
+    let hits = SearchRequest { text: "露营", keys: None, limit: 5 }.run(std::slice::from_ref(&store)).unwrap();
     assert_eq!(hits[0].transcript.key.rest(), "sample-languages");
+    store
+}
+
+#[test]
+fn format_1_opens_whole() {
+    open_whole(include_bytes!("format-1.sqlite.zst"), tempfile::tempdir().unwrap().path());
+}
+
+/// This one also has a reset and a job.
+#[test]
+fn format_3_opens_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = open_whole(include_bytes!("format-3.sqlite.zst"), folder.path());
+    let key = SessionKey::within(store.agent(), "sample-languages");
+    let (sessions, jobs) =
+        store.read(|reader| Ok((reader.sessions_of_key(&key)?, reader.jobs::<serde_json::Value>()?))).unwrap();
+    assert_eq!((sessions.len(), jobs.len()), (2, 1));
+    assert!(jobs[0].to_string().contains("Morning brief"));
 }
 
 #[test]
