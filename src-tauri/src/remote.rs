@@ -106,7 +106,8 @@ pub async fn remote_remove(app: AppHandle, remote: State<'_, Remote>, name: Stri
 /// Tries the shown host again, with a new token or a fingerprint that the user has confirmed.
 #[tauri::command]
 pub async fn remote_retry(remote: State<'_, Remote>, token: Option<String>, fingerprint: Option<String>) -> Result {
-    let Some(RemoteView { name, .. }) = remote.view() else { return Ok(()) };
+    let Some(RemoteView { name, address, .. }) = remote.view() else { return Ok(()) };
+    remote.saved()?.check_still_at(&name, &address)?;
     remote.saved()?.blocking(move |saved| saved.amend(&name, token.as_deref(), fingerprint)).await?;
     remote.link().iter().for_each(Link::try_now);
     Ok(())

@@ -108,6 +108,9 @@ test("a saved connection is used by name, and with no keychain its token reaches
   const { host, url, visitor, there } = await hostAndVisitor();
   expect((await visitor.run("connections", "add", "home", ...there)).stderr).toContain("no keychain");
   expect(await visitor.failure("status", "--connection", "home")).toContain("The token of home is not");
+  expect(await visitor.text("status", "--connection", "home", "--token", host.token)).toContain(
+    host.sandbox.stateDir,
+  );
   for (const file of readdirSync(visitor.stateDir)) {
     expect(readFileSync(join(visitor.stateDir, file), "latin1"), file).not.toContain(host.token);
   }
@@ -133,4 +136,10 @@ test("a method that an older Creel lacks is refused with the reason", async () =
 test("a host that stops ticking is given up on", async () => {
   const there = await startMuteHost(["status"]);
   expect(await new Sandbox().failure("status", ...there)).toContain("connection to the gateway was lost");
+});
+
+test("a link to another host's page has the address that reaches it from here", async () => {
+  const { host, visitor } = await hostAndVisitor();
+  const link = await visitor.text("dashboard", "--url", `ws://localhost:${host.port}`, "--token", host.token);
+  expect(link).toContain(`http://localhost:${host.port}/#token=`);
 });

@@ -19,7 +19,8 @@ pub async fn run(state_dir: &Path, action: ConnectionsAction, reach: Reach, outp
         ConnectionsAction::List => {}
         ConnectionsAction::Add { name } => {
             let target = reach.target().ok_or_else(|| ApiError::invalid("Give the gateway's address with --url."))?;
-            let token = reach.token.or_else(token_in_environment);
+            let taken = |_: &String| note(&format!("The token for {name} is taken from {TOKEN_VARIABLE}."));
+            let token = reach.token.or_else(|| token_in_environment().inspect(taken));
             remotes.blocking(|remotes| remotes.add(NewConnection { name, target, token })).await?;
         }
         ConnectionsAction::Set { name } => {
@@ -37,9 +38,10 @@ pub async fn run(state_dir: &Path, action: ConnectionsAction, reach: Reach, outp
     }
     let connections = remotes.blocking(Remotes::list).await?;
     if connections.iter().any(|saved| saved.token_source == KeySource::Memory) {
-        note(&format!(
-            "There is no keychain, so the token was not kept. Set {TOKEN_VARIABLE} when you use the connection."
-        ));
+        note(
+            "There is no keychain, so the token was not kept. Put it in a variable for this host, and name that: \
+             `creel connections set NAME --token '${VARIABLE}'`.",
+        );
     }
     output.result(&json!({"connections": connections}), |_| list_in_words(&connections));
     Ok(())

@@ -55,6 +55,11 @@ fn listed(devices: &Devices) -> String {
 }
 
 pub async fn dashboard(door: &Connection, output: Output) -> Result {
-    output.result(&door.call::<methods::WebLink>(Empty {}).await?, |link| link.url.clone());
+    let mut link = door.call::<methods::WebLink>(Empty {}).await?;
+    // The host knows only its own name for itself, which here would be this computer.
+    if let Some((host, (_, code))) = door.remote_host().zip(link.url.split_once('#')) {
+        link.url = format!("{}/#{code}", host.url.replacen("ws", "http", 1).trim_end_matches('/'));
+    }
+    output.result(&link, |link| link.url.clone());
     Ok(())
 }

@@ -50,21 +50,22 @@ pub async fn open(state_dir: &Path, reach: Reach, command: &Command) -> Result<O
         return Err(ApiError::invalid(format!("{path} would be a path on the other host. Give it in full.")));
     }
 
-    let door = match (&reach.connection, reach.target()) {
-        (Some(name), None) if !has_details => remotes.connect(name, token_in_environment()).await,
-        (None, Some(target)) => match (remotes.name_of(&target)?, reach.token.or_else(token_in_environment)) {
-            (Some(name), spare) if !has_details => remotes.connect(&name, spare).await,
-            (_, Some(token)) => remotes.reach(&target, &token).await,
-            (_, None) => {
-                return Err(ApiError::invalid(format!(
-                    "Give that gateway's token in {TOKEN_VARIABLE}, or with --token."
-                )));
-            }
-        },
+    let saved = match (reach.connection.clone(), reach.target()) {
+        (Some(name), None) if reach.fingerprint.is_none() && !reach.allow_plain => Some(name),
+        (None, Some(target)) => remotes.name_of(&target)?.filter(|_| reach.fingerprint.is_none()),
         _ => {
-            let clash =
-                "A saved connection has its own address, token and fingerprint. `creel connections set` changes them.";
+            let clash = "A saved connection has its own address and fingerprint. `creel connections set` changes that.";
             return Err(ApiError::invalid(clash));
+        }
+    };
+    let door = match (saved, &reach.token) {
+        (Some(name), Some(token)) => remotes.reach(&remotes.target_of(&name)?, token).await,
+        (Some(name), None) => remotes.connect(&name, token_in_environment()).await,
+        (None, token) => {
+            let missing =
+                || ApiError::invalid(format!("Give that gateway's token in {TOKEN_VARIABLE}, or with --token."));
+            let token = token.clone().or_else(token_in_environment).ok_or_else(missing)?;
+            remotes.reach(&reach.target().unwrap_or_default(), &token).await
         }
     };
     let door = door.map_err(with_remedy)?;
@@ -84,7 +85,7 @@ pub fn with_remedy(mut obstacle: Obstacle) -> ApiError {
     let remedy = match (obstacle.kind, &obstacle.fingerprint) {
         (_, Some(shown)) => format!(
             " Its fingerprint is {shown}. If `creel status` on that host shows the same, pass it with \
-             --fingerprint, here or to `creel connections set`."
+             --fingerprint, beside --url or to `creel connections set`."
         ),
         (ObstacleKind::Unapproved, _) => " Then run this command again.".into(),
         (ObstacleKind::Token, _) => " Pass it with --token, here or to `creel connections set`.".into(),

@@ -72,7 +72,7 @@ impl Link {
         tell: impl Fn(LinkEvent) + Send + Sync + 'static,
     ) -> Self {
         let shared = Arc::<Shared>::default();
-        let task = tokio::spawn(stay_connected(remotes, name.clone(), shared.clone(), tell));
+        let task = tokio::spawn(stay_connected(remotes, (name.clone(), target.host()), shared.clone(), tell));
         Self { name, address: target.host(), shared, _task: AbortOnDropHandle::new(task) }
     }
 
@@ -92,14 +92,23 @@ impl Link {
     }
 }
 
-async fn stay_connected(remotes: Remotes, name: String, shared: Arc<Shared>, tell: impl Fn(LinkEvent)) {
+async fn stay_connected(
+    remotes: Remotes,
+    (name, address): (String, String),
+    shared: Arc<Shared>,
+    tell: impl Fn(LinkEvent),
+) {
     let report = |outcome| {
         *shared.outcome.lock() = outcome;
         tell(LinkEvent::StateChanged);
     };
     let (mut pause, mut request) = (FIRST_PAUSE, None);
     loop {
-        let mut obstacle = match remotes.connect(&name, None).await {
+        let outcome = match remotes.check_still_at(&name, &address) {
+            Ok(()) => remotes.connect(&name, None).await,
+            Err(moved) => Err(Obstacle::new(ObstacleKind::Refused, moved.message)),
+        };
+        let mut obstacle = match outcome {
             Err(obstacle) => obstacle,
             Ok(connection) => {
                 let (mut events, since) = (connection.events(), Instant::now());

@@ -135,6 +135,16 @@ impl Remotes {
         Ok(saved.map(|saved| (saved.name, saved.target)))
     }
 
+    pub fn target_of(&self, name: &str) -> Result<Target> {
+        Ok(self.read()?.named(name)?.target.clone())
+    }
+
+    /// Another program may have given the name to another host since the app began to show it.
+    pub fn check_still_at(&self, name: &str, address: &str) -> Result<()> {
+        let moved = || ApiError::invalid(format!("{name} is no longer {address}. Choose it again under Connections."));
+        (self.target_of(name)?.host() == address).then_some(()).ok_or_else(moved)
+    }
+
     pub fn name_of(&self, target: &Target) -> Result<Option<String>> {
         let url = Target { allow_plain: true, ..target.clone() }.checked()?.url;
         Ok(self.read()?.connections.into_iter().find(|saved| saved.target.url == url).map(|saved| saved.name))
