@@ -112,7 +112,7 @@ test("it reaches across automatic resets, and across /new only by a search", asy
   const id = life.provider.results[0].match(/^\[(\w+)\] 2030-01-16 .*flowerpot/m)?.[1];
   life.provider.will("turn", { calls: [["history_fetch", { id }]] });
   await life.tell(MAIN, "Read it out.");
-  expect(life.provider.results[1]).toBe(`user, 2030-01-16T12:00:00.000Z:\n${FACT}`);
+  expect(life.provider.results[1]).toBe(`[${id}] user, 2030-01-16T12:00:00.000Z:\n${FACT}`);
 });
 
 test("asking about yesterday brings back yesterday", async () => {
@@ -168,16 +168,26 @@ test("neither quotes nor tools reach another key", async () => {
   expect(life.provider.lastTurn.text).not.toMatch(/flowerpot|lost/);
 });
 
-test("deleting a session for good takes its words out of later quotes", async () => {
+test("deleting a session for good takes its words out of later quotes and tool results", async () => {
   const [life, word] = [await startRecalling(), "quillwortbrambleshade"];
   await life.tell(MAIN, `The spare key is at ${word}.`);
+  const id = await life.idOf(`The spare key is at ${word}.`);
   const sessionId = await life.sessionId();
   life.advance(DAY);
   await life.tell(MAIN, QUESTION);
   expect(life.provider.lastTurn.text).toContain(word);
+  life.provider.will("turn", {
+    calls: [
+      ["history_search", { query: "spare key" }],
+      ["history_fetch", { id }],
+    ],
+  });
+  await life.tell(MAIN, "Look it up.");
+  expect(life.provider.results).toEqual([expect.stringContaining(word), expect.stringContaining(word)]);
   await life.call("backup.create", {});
   await life.text("sessions", "delete", MAIN, "--for-good", "--session-id", sessionId, "--yes");
   expect(await new Remains(word).in(life.stateDir)).toEqual([]);
+  expect([await life.search(word), (await life.checkup()).ok]).toEqual([[], true]);
   await life.tell(MAIN, "Thanks.");
   expect(life.provider.lastTurn.text).toContain(QUESTION);
 });
@@ -196,4 +206,50 @@ test("first set-up selects recall, and a state that had a model keeps its engine
   expect(await life.text("doctor")).toContain("The context engine, recall, is built in.");
   await life.text("config", "set", "plugins.slots.contextEngine", "legacy");
   expect(await engine()).toBe("legacy");
+});
+
+test.each([
+  [
+    "that came up often",
+    ["Book a ferry.", "A ferry on Friday.", "The early ferry.", "That ferry, yes."],
+    "What did we say about the ferry?",
+  ],
+  ["of one character", ["我的车停在B2层。"], "你还记得我的车在哪吗？"],
+  ["before a colon", ["My passport is X99812."], "Passport: what was it?"],
+])("a subject %s is recalled in a short chat", async (_, facts, question) => {
+  const life = await startRecalling();
+  await bringPast(life, (chat) => facts.reduce((so, fact) => so.exchange(fact, "Noted."), chat.exchanges(5)));
+  await life.call("sessions.compact", { key: MAIN });
+  expect((await preview(life, question)).recalled.map(({ text }) => text)).toContain(`User: ${facts[0]}`);
+});
+
+test.each([
+  ["a daily reset", "Rain again.", true],
+  ["/new", "/new Rain again.", false],
+])(
+  "with a session that began at %s deleted for good, recall reaches as far as before",
+  async (_, first, reaches) => {
+    const life = await startRecalling();
+    await life.tell(MAIN, FACT);
+    life.advance(reaches ? DAY : 1);
+    await life.tell(MAIN, first);
+    const sessionId = await life.sessionId();
+    life.advance(DAY);
+    await life.tell(MAIN, "Sun at last.");
+    await life.call("sessions.destroy", { targets: [{ key: MAIN, sessionId }] });
+    const recalls = async () =>
+      (await preview(life, QUESTION)).recalled.some(({ text }) => text.includes(FACT));
+    expect(await recalls()).toBe(reaches);
+    await life.call("store.rebuild", {});
+    expect(await recalls()).toBe(reaches);
+  },
+);
+
+test("a preview of a command, or for an agent that does not exist, is refused", async () => {
+  const life = await startRecalling();
+  for (const message of ["/status", "/new Hello."]) {
+    expect(await life.refusal("context.preview", { sessionKey: MAIN, message })).toContain("command");
+  }
+  await life.refusal("context.preview", { sessionKey: "agent:typo:main", message: "Hello." });
+  expect((await life.call("agents.list", {})).agents).toHaveLength(1);
 });

@@ -86,6 +86,11 @@ impl Said {
         self.command.is_none()
     }
 
+    /// Neither a command nor a reset.
+    pub fn is_plain(&self) -> bool {
+        self.needs_model() && self.reset.is_none()
+    }
+
     pub fn check_not_empty(&self) -> Result<()> {
         let is_empty = self.text.trim().is_empty() && self.images.is_empty();
         if is_empty { Err(ApiError::invalid("The message is empty. Type something to send.")) } else { Ok(()) }

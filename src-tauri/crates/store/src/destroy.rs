@@ -57,13 +57,13 @@ impl Reader<'_> {
         Ok(select.query_map([transcript], |row| row.get(0))?.collect::<Result<_, _>>()?)
     }
 
-    /// The keys of other transcripts that hold copies of these ones' messages.
+    /// The keys of other transcripts that hold copies of these ones' messages or summaries.
     pub fn keys_with_copies(self, transcripts: &[TranscriptId]) -> Result<Vec<SessionKey>> {
         let mut select = self.sql.prepare_cached(
             "WITH doomed AS (SELECT value FROM json_each(?))
              SELECT DISTINCT session_key FROM transcripts WHERE id NOT IN doomed AND id IN (
-               SELECT transcript FROM nodes WHERE spoken AND time > 0
-               AND (id_hash, time) IN (SELECT id_hash, time FROM nodes WHERE transcript IN doomed AND spoken))",
+               SELECT transcript FROM nodes WHERE (spoken OR kind = 6) AND time > 0 AND (id_hash, time) IN (
+                 SELECT id_hash, time FROM nodes WHERE transcript IN doomed AND (spoken OR kind = 6)))",
         )?;
         let key = |row: &rusqlite::Row| Ok(SessionKey::within(self.agent, row.get_ref(0)?.as_str()?));
         Ok(select.query_map([serde_json::to_string(transcripts)?], key)?.collect::<Result<_, _>>()?)
@@ -78,7 +78,10 @@ impl Store {
             let doomed: HashSet<_> = transcripts.iter().copied().collect();
             for transcript in transcripts {
                 let family = writer.transcripts_of_key(&writer.transcript(transcript)?.key)?;
-                is_unindexed &= writer.destroy(transcript, family.iter().all(|id| doomed.contains(id)), now)?;
+                let staying: Vec<_> = family.iter().copied().filter(|id| !doomed.contains(id)).collect();
+                staying.iter().try_for_each(|&reader| writer.unfetch(transcript, reader))?;
+                family.iter().try_for_each(|&later| writer.link_past(transcript, later))?;
+                is_unindexed &= writer.destroy(transcript, staying.is_empty(), now)?;
             }
             if is_unindexed { Ok(()) } else { writer.derive_all() }
         };

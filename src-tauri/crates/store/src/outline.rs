@@ -119,9 +119,12 @@ fn is_automatic(reset_reason: &Value) -> bool {
 }
 
 /// A fork's header names its parent too, which readers know by its other key.
+pub(crate) fn link_field(header: &Value) -> &'static str {
+    if is_automatic(&header["startReason"]) { "previousSessionId" } else { "parentSession" }
+}
+
 fn continued_session(Event(header): &Event) -> Option<String> {
-    let earlier = if is_automatic(&header["startReason"]) { "previousSessionId" } else { "parentSession" };
-    header[earlier].as_str().filter(|id| id.len() <= PREVIEW_CHARS).map(str::to_owned)
+    header[link_field(header)].as_str().filter(|id| id.len() <= PREVIEW_CHARS).map(str::to_owned)
 }
 
 /// A slash command such as `/new` says nothing about the chat.

@@ -65,5 +65,5 @@ pub(super) fn fetch(store: &Store, key: &SessionKey, id: &str, offset: usize) ->
     let page: String = rest.by_ref().take(PAGE_CHARS).collect();
     let more =
         rest.next().map(|_| format!("\n[There is more, from offset {}.]", offset + PAGE_CHARS)).unwrap_or_default();
-    Ok(format!("{}, {}:\n{page}{more}", event.role(), iso_time(event.time().unwrap_or(0))))
+    Ok(format!("[{id}] {}, {}:\n{page}{more}", event.role(), iso_time(event.time().unwrap_or(0))))
 }

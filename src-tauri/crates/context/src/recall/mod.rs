@@ -38,6 +38,8 @@ const READ_TOKENS: std::ops::RangeInclusive<u64> = 8000..=64_000;
 /// rare (one turn in twelve has such a word), or comes this close to it in meaning.
 const TELLING_RARITY: f32 = 2.5;
 const TELLING_LIKENESS: f32 = 0.35;
+/// Or has this share of the message's words, which finds a subject that came up often.
+const TELLING_SHARE: f32 = 0.8;
 /// A turn with less than this share of the best score is not quoted.
 const WEAKEST: f32 = 0.1;
 const LEADS_BY_MEANING: usize = 64;
@@ -107,7 +109,9 @@ impl Query<'_> {
         let message = gist(self.message);
         let today = date_of(self.clock.now(), &zone);
         let date = NamedDate::find(prefix(message, 2000), today);
-        let mut found = gather::look_up(reach, terms::terms(message))?;
+        // What stands before a colon may be the sender's name, or the very subject.
+        let label = turn::label(self.message).unwrap_or_default();
+        let mut found = gather::look_up(reach, terms::terms(&format!("{label} {message}")))?;
         let mut cosines = self.meaning.map(|meaning| meaning(message)).unwrap_or_default();
 
         let day = date.and_then(|date| date.start(today)).map(|day| gather::leads_of_day(reach, day, &zone));
@@ -123,7 +127,7 @@ impl Query<'_> {
         let (mut speakers, mut subject) = (Vec::new(), message.to_owned());
         found.retain(|Found { term, .. }| {
             let Some(speaker) = turn::speaker_named(term, &turns) else { return true };
-            speakers.push(speaker);
+            speakers.extend(Some(speaker).filter(|_| message.contains(&term.written)));
             subject = subject.replace(&format!("{}'s ", term.written), "").replace(&term.written, "");
             false
         });
@@ -135,7 +139,11 @@ impl Query<'_> {
 
         // In a short chat no word can be very rare.
         let telling = TELLING_RARITY.min(gather::rarity(2.0, reach.places() as f32) * 0.9);
-        let is_telling = rank::matches(&turns, &found).0.iter().any(|rarity| *rarity >= telling)
+        let subjects = found.iter().filter(|found| !found.term.only_asks());
+        let nearly_all = TELLING_SHARE * subjects.map(|found| found.rarity).sum::<f32>();
+        let is_enough = |rarity: &f32| *rarity > 0.0 && *rarity >= telling.min(nearly_all);
+        let is_telling = rank::matches(&turns, &found).0.iter().any(is_enough)
+            || found.iter().any(|found| !found.mentions.is_empty() && found.rarity / found.term.weight >= telling)
             || cosines.iter().any(|(_, cosine)| *cosine >= TELLING_LIKENESS && !found.is_empty())
             || date.is_some_and(|date| turns.iter().any(|turn| date.closeness(turn.date) >= 0.5))
             || (!speakers.is_empty() && !found.is_empty());

@@ -15,6 +15,11 @@ const POLISH_LINE: usize = 1;
 const IRREGULAR: &str = "begin began begun, break broke broken, bring brought, build built, buy bought, catch caught, child children, choose chose chosen, come came, draw drew drawn, drink drank, drive drove driven, eat ate eaten, fall fell, feel felt, find found, fly flew flown, forget forgot, get got gotten, give gave given, grow grew grown, hear heard, hold held, keep kept, leave left, lose lost, make made, meet met, pay paid, person people, ride rode, run ran, say said, see saw seen, sell sold, send sent, sing sang sung, sleep slept, speak spoke spoken, spend spent, swim swam, take took taken, teach taught, think thought, wear wore worn, win won, write wrote written";
 /// Without accents, as the index has them, and the longest first.
 const POLISH_ENDINGS: &str = "owalismy owaniem owalem owalam owanie owania alismy ilismy ylismy lismy iego iemu ujemy ujesz owac owal owie alem alam ales alas ilem ilam iles ylem ylam iami iach ach ami ego emu owi ych ich ymi imi iem iej uje esz asz isz emy amy imy ala ali ila ili ow om em ej ym im ie ia iu ii ac ic ec yc al il am a e i o u y";
+/// These can be a subject among other words, but alone they ask for nothing.
+const SMALL_TALK: &str = "afternoon agreed alright awesome bye cheers cool evening excellent fine good goodbye goodnight got great lol looks morning nice night nope perfect right sorry sounds thx wow yeah yep czesc dobra dobranoc dobry dzien hej jasne pa super swietnie widzenia wieczor witaj вечер день доброе добрыи здравствуи здравствуите ладно ночи ок отлично пока понятно привет спокоинои супер утро 早 早上 早安 晚上 晚安 安 再见 见 明白 白 嗯";
+/// With these a message asks about the talk, which seldom has them itself.
+const ASKING: &str =
+    "say talk mention discuss mowilem mowilam mowilismy rozmawialismy говорил говорили обсуждали 说 聊";
 
 /// Each with its line in the file: English, Polish, Russian or Chinese.
 static STOP_WORDS: LazyLock<HashMap<String, usize>> = LazyLock::new(|| {
@@ -30,6 +35,12 @@ pub(super) struct Term {
     pub weight: f32,
 }
 
+impl Term {
+    pub fn only_asks(&self) -> bool {
+        ASKING.split(' ').any(|word| self.forms.includes(word))
+    }
+}
+
 pub(super) fn is_stop_word(term: &str) -> bool {
     let is_stop_character = |(at, c): (usize, char)| STOP_WORDS.contains_key(&term[at..at + c.len_utf8()]);
     if term.starts_with(is_unspaced) {
@@ -39,12 +50,22 @@ pub(super) fn is_stop_word(term: &str) -> bool {
     }
 }
 
+/// A pair with a stop character may still have one that is a word.
+fn is_subject_character(character: char) -> bool {
+    is_unspaced(character) && !SMALL_TALK.contains(character) && !STOP_WORDS.contains_key(&character.to_string())
+}
+
 pub(super) fn terms(message: &str) -> Vec<Term> {
     let (message, mut words) = (composed(message), Vec::new());
     _ = each_term(&message, |term, bytes| {
         words.push((term.to_owned(), &message[bytes]));
         ControlFlow::Continue(())
     });
+    if words.iter().all(|(term, _)| is_stop_word(term) || SMALL_TALK.split(' ').any(|word| word == term))
+        && !words.iter().any(|(term, _)| term.chars().any(is_subject_character))
+    {
+        return Vec::new();
+    }
     let line_of = |(term, _): &(String, &str)| STOP_WORDS.get(term).filter(|_| term.len() > 1).copied();
     let count = |line| words.iter().filter(|word| line_of(word) == Some(line)).count();
     let is_polish = count(POLISH_LINE) + message.matches(['ą', 'ę', 'ł', 'ś', 'ż', 'ź', 'ć', 'ń']).count() > count(0);
@@ -146,7 +167,11 @@ mod tests {
 
     #[test]
     fn small_talk_has_no_terms_and_a_long_message_has_few() {
-        assert!(terms("OK, thanks! Please go on.").is_empty());
+        for talk in ["OK, thanks! Please go on.", "Good morning!", "Dzień dobry!", "Спокойной ночи", "早上好", "晚安"]
+        {
+            assert!(terms(talk).is_empty(), "{talk}");
+        }
+        assert_eq!(terms("When is the morning ferry?").len(), 2);
         let long: String = (0..5000).map(|number| format!("w{number} ")).collect();
         assert_eq!(terms(&long).last().map(|term| &*term.written), Some("w4999"));
         assert_eq!(terms(&long).len(), MAX_TERMS);

@@ -45,6 +45,10 @@ fn dissect(text: &str) -> (Option<&str>, Option<&str>, &str) {
     )
 }
 
+pub(super) fn label(text: &str) -> Option<&str> {
+    dissect(text).1
+}
+
 /// What a message says, without the time and name that may lead it.
 pub fn gist(text: &str) -> &str {
     Some(dissect(text).2).filter(|words| !words.is_empty()).unwrap_or(text)

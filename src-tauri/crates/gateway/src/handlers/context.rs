@@ -10,12 +10,13 @@ use creel_session::{Event, EventKind, Node, SessionKey, drop_undone, tokens};
 use creel_store::{Reader, Row, RowFilter, StoreError};
 
 use super::spending::Bill;
-use crate::commands::window_of;
+use crate::commands::{Rights, window_of};
 use crate::error::{ApiError, Result};
 use crate::gateway::Gateway;
 use crate::onlooker::Onlooker;
 use crate::protocol::*;
 use crate::rows::RowViews;
+use crate::submit::Said;
 
 const TIMELINE_POINTS: usize = 500;
 const RECALLED_TURNS: usize = 20;
@@ -95,6 +96,12 @@ fn quotes(block: Block) -> Vec<RecalledQuote> {
 
 pub async fn preview(gateway: Arc<Gateway>, params: ContextParams) -> Result<ContextPreview> {
     let (key, message) = (gateway.key(&params.session_key)?, params.message.filter(|text| !text.trim().is_empty()));
+    let triggers = &gateway.settings.current().session.reset_triggers;
+    let said = Said::by_person(message.clone().unwrap_or_default(), None, Rights::All, triggers)?;
+    if !said.is_plain() {
+        return Err(ApiError::invalid("That is a command, which the model is not sent. Preview a message instead."));
+    }
+    gateway.known_agent(Some(key.agent().as_str())).map_err(|_| gateway.wrong_key(&key))?;
     let row = match gateway.row(&key)? {
         Some(row) => row,
         None if message.is_some() || key == gateway.key("main")? => Row::unstarted(&key),
