@@ -8,7 +8,7 @@ use creel_session::{AgentId, SessionKey};
 use creel_store::{Condition, Cursor, RowFilter, SearchRequest, Store};
 
 /// Checks that the samples are all there.
-fn open_whole(packed: &[u8], folder: &Path) -> Arc<Store> {
+fn open_whole(packed: &[u8], trip_rows: usize, folder: &Path) -> Arc<Store> {
     let path = folder.join("store.sqlite");
     std::fs::write(&path, zstd::decode_all(packed).unwrap()).unwrap();
     let store = Arc::new(Store::open(AgentId::default(), &path).unwrap());
@@ -22,7 +22,7 @@ fn open_whole(packed: &[u8], folder: &Path) -> Arc<Store> {
             Ok((reader.count_rows(RowFilter::default())?, reader.entry(&key)?.unwrap().0["label"].clone(), page))
         })
         .unwrap();
-    assert_eq!((rows, label.as_str(), page.rows.len()), (6, Some("Cycling the coast in June"), 13));
+    assert_eq!((rows, label.as_str(), page.rows.len()), (6, Some("Cycling the coast in June"), trip_rows));
     assert!(page.rows[0].json.contains("I want to cycle the coast"));
 
     let hits = SearchRequest { text: "露营", keys: None, limit: 5 }.run(std::slice::from_ref(&store)).unwrap();
@@ -32,14 +32,14 @@ fn open_whole(packed: &[u8], folder: &Path) -> Arc<Store> {
 
 #[test]
 fn format_1_opens_whole() {
-    open_whole(include_bytes!("format-1.sqlite.zst"), tempfile::tempdir().unwrap().path());
+    open_whole(include_bytes!("format-1.sqlite.zst"), 13, tempfile::tempdir().unwrap().path());
 }
 
 /// This one also has a reset and a job.
 #[test]
 fn format_3_opens_whole() {
     let folder = tempfile::tempdir().unwrap();
-    let store = open_whole(include_bytes!("format-3.sqlite.zst"), folder.path());
+    let store = open_whole(include_bytes!("format-3.sqlite.zst"), 11, folder.path());
     let key = SessionKey::within(store.agent(), "sample-languages");
     let (sessions, jobs) =
         store.read(|reader| Ok((reader.sessions_of_key(&key)?, reader.jobs::<serde_json::Value>()?))).unwrap();
