@@ -66,6 +66,13 @@ export class App {
     return this.#driver.killGroup();
   }
 
+  /** Makes the window as small as it can be, and waits until the page has followed. */
+  async shrink(desktop: Desktop): Promise<void> {
+    await desktop.resizeWindow(800, 600);
+    await until("the window to shrink", () => this.evaluate<boolean>("return innerWidth === 800;"));
+    await this.#painted();
+  }
+
   /** Any WebDriver command, such as `url` or `refresh`. */
   command<T>(path: string, body?: object): Promise<T> {
     return request(`${this.#session}/${path}`, body);
@@ -108,13 +115,12 @@ export class App {
   }
 
   async click(selector: string): Promise<void> {
-    const element = await this.#element(selector);
     // The driver would scroll it only to the edge, which may be under a wizard's buttons.
-    await this.evaluate(
-      "document.querySelector(arguments[0])?.scrollIntoView({ block: 'nearest' });",
-      selector,
-    );
-    await request(`${element}/click`, {});
+    const reveal = `const element = document.querySelector(arguments[0] + ":not(:disabled)");
+      element?.scrollIntoView({ block: "nearest" });
+      return Boolean(element?.getClientRects().length);`;
+    await until(`${selector} to be laid out`, () => this.evaluate<boolean>(reveal, selector));
+    await request(`${await this.#element(selector)}/click`, {});
   }
 
   /** The driver types no capitals after this. */
@@ -158,10 +164,14 @@ export class App {
   async screenshot(name: string): Promise<void> {
     const dir = process.env.CREEL_SCREENSHOT_DIR;
     if (!dir) return;
-    await this.evaluate("for (let frame = 0; frame < 2; frame++) await new Promise(requestAnimationFrame);");
+    await this.#painted();
     const png = await request<string>(`${this.#session}/screenshot`);
     mkdirSync(dir, { recursive: true });
     writeFileSync(join(dir, `${name.replace(/\W+/g, "-")}.png`), png, "base64");
+  }
+
+  async #painted(): Promise<void> {
+    await this.evaluate("for (let frame = 0; frame < 2; frame++) await new Promise(requestAnimationFrame);");
   }
 
   async #act(type: "pointer" | "key", actions: object[]): Promise<void> {

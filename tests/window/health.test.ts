@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { test } from "vitest";
 import { Desktop } from "../support/desktop";
 import { MAIN, OpenClawState } from "../support/openclaw";
 import { App, ENTER, id } from "../support/webdriver";
@@ -36,8 +36,7 @@ test("in the smallest window: upkeep, a backup, its restore, and the undoing of 
   desktop.env.GTK_THEME = "Adwaita:dark";
   const app = await App.open(desktop);
   await app.see(id("message"), "In the hall.");
-  await desktop.resizeWindow(800, 600);
-  await expect.poll(() => app.evaluate("return innerWidth;")).toBe(800);
+  await app.shrink(desktop);
   await app.click(id("open-health"));
   await app.scrollTo(id("store"), "1 chat");
   await app.screenshot("health-small-dark");

@@ -70,6 +70,8 @@ test("a reply marks a chat that is not open as unread, until it is opened", asyn
   const { desktop, app } = await openWorkspace(chats);
   await app.click(row(TRIP));
   await say(app, "Which ferry?", "Reply 1.");
+  // The row has to have moved up before another is aimed at.
+  await listed(app, [TRIP, MAIN, BREAD, CLUB]);
   await app.click(row(MAIN));
   await app.see(id("message"), "Good morning!");
   await app.see(row(TRIP), "Reply 1.");

@@ -43,7 +43,7 @@ test("a setting shows its effect, refuses nonsense in place, and goes back to it
 test("a fallback and a spare key are added, and the chat says when the fallback answered", async () => {
   const { desktop, model, app } = await openSettings("Adwaita:dark");
   const fallback = await ModelServer.start();
-  await desktop.resizeWindow(800, 600);
+  await app.shrink(desktop);
   await app.type(id("model-url"), fallback.url);
   await app.click(id("model-fallback"));
   await app.screenshot("settings-dark");

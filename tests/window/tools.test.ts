@@ -46,7 +46,7 @@ test("an approval is found from another chat, shows what is hidden in it, and ca
   desktop.env.GTK_THEME = "Adwaita:dark";
   const app = await App.open(desktop);
   await app.see(id("composer"));
-  await desktop.resizeWindow(800, 600);
+  await app.shrink(desktop);
   const key = "agent:main:other";
   await desktop.call("chat.send", { sessionKey: key, message: "Make a file." });
   await app.see(id("session-row", { key }), "Needs approval");

@@ -17,7 +17,7 @@ export async function openWorkspace(write: (source: OpenClawState) => void, opti
   if (dark) desktop.env.GTK_THEME = "Adwaita:dark";
   const app = await App.open(desktop);
   await app.see(id("session-row"));
-  if (small) await desktop.resizeWindow(800, 600);
+  if (small) await app.shrink(desktop);
   return { desktop, model, app };
 }
 

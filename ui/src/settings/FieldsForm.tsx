@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { useEffect, useRef, useState } from "react";
+import { useState } from "react";
 import type { SettingField } from "../api/generated";
 import { fieldsQuery } from "../api/queries";
 import { navigation } from "../app/navigation";
@@ -17,16 +17,9 @@ const EVERYDAY = ["Replies", "Tools", "Recall", "Compaction"];
 export function FieldsForm() {
   const form = useQuery(fieldsQuery);
   const [filter, setFilter] = useState(navigation.get().setting ?? "");
-  const box = useRef<HTMLInputElement>(null);
-  const loaded = form.isSuccess;
-  // Another screen has sent the user to some of these, which lie far down the page.
-  useEffect(() => {
-    if (loaded && navigation.get().setting) box.current?.closest("section")?.scrollIntoView();
-  }, [loaded]);
   return (
     <>
       <Field
-        ref={box}
         label="Find a setting"
         placeholder="A name, a word from its help, or “changed”"
         data-testid="settings-filter"

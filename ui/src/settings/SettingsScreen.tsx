@@ -4,7 +4,7 @@ import { inBrowser } from "../api/client";
 import type { SettingsView } from "../api/generated";
 import { settingsQuery, statusQuery } from "../api/queries";
 import { THEMES, theme } from "../app/appearance";
-import { backToChat } from "../app/navigation";
+import { backToChat, navigation } from "../app/navigation";
 import { Segments } from "../components/Choice";
 import { Loaded } from "../components/Loaded";
 import { Notice } from "../components/Notice";
@@ -41,6 +41,16 @@ function Sections({ settings }: { settings: SettingsView }) {
   const { model } = settings;
   const problems = new Set([settings.problem ?? [], status?.problems ?? []].flat());
   const warning = keyWarning(model);
+  // What another screen has sent the user to comes first, where nothing that loads later can push it away.
+  const isSought = Boolean(navigation.get().setting);
+  const behaviour = (
+    <Section
+      title="Behaviour"
+      lead={model ? `The figures are for ${model.id}.` : "Connect a model to see what these mean for it."}
+    >
+      <FieldsForm />
+    </Section>
+  );
 
   return (
     <>
@@ -49,6 +59,7 @@ function Sections({ settings }: { settings: SettingsView }) {
           {problem}
         </Notice>
       ))}
+      {isSought && behaviour}
       <Section
         title="Model"
         lead={model ? `Replies come from ${model.id} (${keyOrigin(model)}).` : "No model is connected."}
@@ -58,12 +69,7 @@ function Sections({ settings }: { settings: SettingsView }) {
         <SpareKeys settings={settings} />
       </Section>
       <Agents />
-      <Section
-        title="Behaviour"
-        lead={model ? `The figures are for ${model.id}.` : "Connect a model to see what these mean for it."}
-      >
-        <FieldsForm />
-      </Section>
+      {!isSought && behaviour}
       <Embeddings />
       <Devices />
       <OwnSections />
