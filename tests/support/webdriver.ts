@@ -20,6 +20,24 @@ export const KEY = {
 };
 const SELECT_ALL = "\uE009a\uE000";
 const ELEMENT = "element-6066-11e4-a52e-4f735466cecf";
+const MOVED = /not interactable|stale element|click intercepted/;
+
+// The driver would scroll it only to the edge, which may be under a wizard's buttons.
+const AIM = `const element = document.querySelector(arguments[0]);
+  element?.scrollIntoView({ block: "nearest" });
+  if (!element?.getClientRects().length) return false;
+  const guard = (window.clickGuard = new AbortController());
+  const area = element.closest("label") ?? element;
+  const check = (event) => {
+    guard.missed ||= !area.contains(event.target);
+    if (guard.missed) event.preventDefault(), event.stopImmediatePropagation();
+    else if (event.type === "click") guard.abort();
+  };
+  for (const type of ["pointerdown", "mousedown", "click"]) {
+    addEventListener(type, check, { capture: true, signal: guard.signal });
+  }
+  return true;`;
+const DISARM = "window.clickGuard?.abort(); return Boolean(window.clickGuard?.missed);";
 
 export type Seen = { text: string; value?: string; data: Record<string, string>; onScreen: boolean };
 
@@ -114,13 +132,16 @@ export class App {
     await until(`${selector} to go`, async () => (await this.all(selector)).length === 0);
   }
 
+  /** The page may move between aiming and clicking. Such a click is kept from the page, and aimed again. */
   async click(selector: string): Promise<void> {
-    // The driver would scroll it only to the edge, which may be under a wizard's buttons.
-    const reveal = `const element = document.querySelector(arguments[0] + ":not(:disabled)");
-      element?.scrollIntoView({ block: "nearest" });
-      return Boolean(element?.getClientRects().length);`;
-    await until(`${selector} to be laid out`, () => this.evaluate<boolean>(reveal, selector));
-    await request(`${await this.#element(selector)}/click`, {});
+    await until(`a click on ${selector}`, async () => {
+      if (!(await this.evaluate<boolean>(AIM, `${selector}:not(:disabled)`))) return false;
+      const refusal = await request(`${await this.#element(selector)}/click`, {}).catch((error) => error);
+      // A click that hit may have taken the page away.
+      const missed = await this.evaluate<boolean>(DISARM).catch(() => false);
+      if (refusal instanceof Error && !MOVED.test(refusal.message)) throw refusal;
+      return !missed && !(refusal instanceof Error);
+    });
   }
 
   /** The driver types no capitals after this. */
