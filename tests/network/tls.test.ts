@@ -1,13 +1,13 @@
 import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { textsOf } from "../support/messages";
-import { Gate, ModelServer } from "../support/model";
+import { ModelServer } from "../support/model";
 import { MAIN, OpenClawState } from "../support/openclaw";
 import type { Devices } from "../support/protocol";
-import { addConnection, openEmptyApp, use } from "../support/remote";
+import { addConnection, openEmptyApp, use, watchReplyStream } from "../support/remote";
 import { Sandbox } from "../support/sandbox";
 import { addSettings } from "../support/served";
-import { ENTER, id } from "../support/webdriver";
+import { id } from "../support/webdriver";
 import { row } from "../window/workspace";
 import { SecondHost } from "./second-host";
 
@@ -56,12 +56,7 @@ test("the window lists, reads, sends to and compacts a chat on another host, ove
   await app.see(id("message"), "Good morning!");
   await app.click(row("agent:main:ferry"));
   await app.see(id("message"), "Answer 20.");
-  const gate = new Gate();
-  model.willReply("It leaves ", gate, "at noon.");
-  await app.type(id("composer"), `When does it leave?${ENTER}`);
-  await app.see(id("streaming"), "It leaves");
-  gate.open();
-  await app.see(id("message", { role: "assistant" }), "It leaves at noon.");
+  await watchReplyStream(app, model);
   await app.click(id("compact"));
   await app.click(id("compact-everything"));
   await app.click(id("compact-confirm"));

@@ -5,7 +5,7 @@ import { Gate, ModelServer } from "../support/model";
 import { MAIN, OpenClawState } from "../support/openclaw";
 import { OpenClaw } from "../support/openclaw-program";
 import type { History, JobList, Methods, SessionList } from "../support/protocol";
-import { addConnection, openEmptyApp, use } from "../support/remote";
+import { addConnection, openEmptyApp, use, watchReplyStream } from "../support/remote";
 import { Sandbox } from "../support/sandbox";
 import { type App, ENTER, id, KEY } from "../support/webdriver";
 import { row } from "../window/workspace";
@@ -48,12 +48,7 @@ async function listAndRead(app: App) {
 async function sendAndStop(app: App, { model, theirs }: Host) {
   await app.click(row(MAIN));
   await app.see(id("message"), "Booked for 09:40.");
-  const gate = new Gate();
-  model.willReply("It leaves ", gate, "at noon.");
-  await app.type(id("composer"), `When does it leave?${ENTER}`);
-  await app.see(id("streaming"), "It leaves");
-  gate.open();
-  await app.see(id("message", { role: "assistant" }), "It leaves at noon.");
+  await watchReplyStream(app, model);
   await app.gone(id("stop"));
   expect((await theirs.texts(MAIN)).slice(2)).toEqual(["When does it leave?", "It leaves at noon."]);
 

@@ -1,6 +1,7 @@
 import { Desktop } from "./desktop";
+import { Gate, type ModelServer } from "./model";
 import { until } from "./wait";
-import { App, id } from "./webdriver";
+import { App, ENTER, id } from "./webdriver";
 
 /** A saved connection's row in the window. */
 export const connection = (name: string) => id("connection", { name });
@@ -31,3 +32,13 @@ export async function switchHost(app: App, button: string): Promise<void> {
 }
 
 export const use = (app: App, name: string) => switchHost(app, `${connection(name)} ${id("use")}`);
+
+/** Asks in the open chat, and sees the reply both in mid-stream and whole. */
+export async function watchReplyStream(app: App, model: ModelServer): Promise<void> {
+  const gate = new Gate();
+  model.willReply("It leaves ", gate, "at noon.");
+  await app.type(id("composer"), `When does it leave?${ENTER}`);
+  await app.see(id("streaming"), "It leaves");
+  gate.open();
+  await app.see(id("message", { role: "assistant" }), "It leaves at noon.");
+}
