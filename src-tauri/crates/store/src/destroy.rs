@@ -160,21 +160,17 @@ impl Writer<'_> {
         Ok(())
     }
 
-    /// The index keeps no text, so it has to be told each event's terms again. Returns the opening.
+    /// Returns the opening.
     fn unindex(&self, transcript: TranscriptId) -> Result<Option<i64>> {
         let (key, mut log) = (self.transcript(transcript)?.key, self.log(transcript));
         let mut select =
             self.sql.prepare_cached("SELECT id, seq FROM nodes WHERE transcript = ? AND shown ORDER BY seq")?;
-        let mut delete = self.sql.prepare_cached("INSERT INTO words (words, rowid, terms) VALUES ('delete', ?, ?)")?;
         let (mut indexer, mut opening) = (Indexer::default(), None);
         for node in select.query_map([transcript], |row| <(i64, u32)>::try_from(row))? {
             let (id, seq) = node?;
             let event = log.event(seq)?;
             opening = opening.or_else(|| opening_of(&key, &event));
-            match indexer.terms(&event) {
-                terms if terms.is_empty() => {}
-                terms => _ = delete.execute(params![id, terms])?,
-            }
+            self.unindex_terms(id, &indexer.terms(&event))?;
         }
         Ok(opening)
     }

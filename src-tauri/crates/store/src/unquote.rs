@@ -94,9 +94,8 @@ impl Writer<'_> {
         )?;
         if is_shown {
             let mut indexer = Indexer::default();
-            let forget = "INSERT INTO words (words, rowid, terms) VALUES ('delete', ?, ?)";
-            self.sql.execute(forget, params![id, indexer.terms(&old)])?;
-            self.sql.execute("INSERT INTO words (rowid, terms) VALUES (?, ?)", params![id, indexer.terms(&new)])?;
+            self.unindex_terms(id, &indexer.terms(&old))?;
+            self.index_terms(id, &indexer.terms(&new))?;
         }
         self.refresh_outline(transcript, self.transcript(transcript)?.outline).map(drop)
     }

@@ -69,4 +69,14 @@ impl Writer<'_> {
         }
         Ok(())
     }
+
+    /// The index keeps no text, so it has to be told the terms again.
+    pub(crate) fn unindex_terms(&self, node_id: i64, terms: &str) -> Result<()> {
+        if !terms.is_empty() {
+            self.sql
+                .prepare_cached("INSERT INTO words (words, rowid, terms) VALUES ('delete', ?, ?)")?
+                .execute(params![node_id, terms])?;
+        }
+        Ok(())
+    }
 }
