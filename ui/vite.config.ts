@@ -5,8 +5,9 @@ export default defineConfig({
   // The app icon lives beside the package, in ../icons.
   server: { port: 5173, strictPort: true, fs: { allow: [".", "../icons"] } },
   build: {
+    // One sheet, so that no rule depends on which page was opened first.
+    cssCodeSplit: false,
     target: "safari16.4",
-    // The bundle is read from disk, so splitting it would gain nothing.
     chunkSizeWarningLimit: 1000,
     rolldownOptions: {
       // Libraries mark their modules "use client", which only matters to server rendering.

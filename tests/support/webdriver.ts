@@ -144,6 +144,14 @@ export class App {
     });
   }
 
+  /** By its button under the chat list, or through the menu beside those. */
+  async openPage(name: string): Promise<void> {
+    await this.see(id("more-pages"));
+    if ((await this.all(id(`open-${name}`))).length > 0) return this.click(id(`open-${name}`));
+    await this.click(id("more-pages"));
+    await this.click(id(`menu-${name}`));
+  }
+
   /** The driver types no capitals after this. */
   async rightClick(selector: string): Promise<void> {
     const origin = { [ELEMENT]: (await this.#element(selector)).split("/").at(-1) };

@@ -84,7 +84,7 @@ test("a followed chat grows in place, and does not move under a reader", async (
   await desktop.skipWizard();
   const chat = new OpenClawState(desktop.path(".openclaw")).chat(MAIN).exchanges(20, 300);
   const app = await App.open(desktop);
-  await app.click(id("open-import"));
+  await app.openPage("import");
   await app.click(id("wizard-preview"));
   await app.click(id("wizard-follow"));
   await app.click(id("wizard-import"));

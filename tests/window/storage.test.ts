@@ -33,7 +33,7 @@ test("a deleted chat is found and restored; deleted for good, it is not", async 
 
   await pick(app, id("chat-menu"), "delete");
   await app.see(id("toast"), "Deleted");
-  await app.click(id("open-storage"));
+  await app.openPage("storage");
   await app.see(id("slice", { slice: "archiveBytes" }));
   await app.screenshot("storage");
   await app.click(`${id("removed", { key: TRIP })} ${id("destroy")}`);
@@ -47,7 +47,7 @@ test("a deleted chat is found and restored; deleted for good, it is not", async 
 
 test("a cleanup does what its preview says, and asks before it destroys", async () => {
   const { desktop, app } = await openWorkspace(chats, { dark: true, small: true });
-  await app.click(id("open-storage"));
+  await app.openPage("storage");
   await app.see(id("ranked"), "Island trip");
   await app.screenshot("storage-dark");
   await app.click(id("cleanup-preview"));
@@ -65,7 +65,7 @@ test("a cleanup does what its preview says, and asks before it destroys", async 
   await app.click(id("confirm"));
   await app.gone("dialog");
   await app.screenshot("cleanup-settings-dark");
-  await app.click(id("open-storage"));
+  await app.openPage("storage");
   await app.click(id("cleanup-preview"));
   await app.scrollTo(id("cleanup-step", { action: "destroy" }), "Over the disk budget");
   await app.screenshot("cleanup-dark");

@@ -3,23 +3,20 @@ import { useState } from "react";
 import { ChatScreen } from "../chat/ChatScreen";
 import { Boundary } from "../components/Boundary";
 import { Loaded } from "../components/Loaded";
-import { HealthScreen } from "../health/HealthScreen";
 import { Inspector } from "../inspector/Inspector";
 import { inspectorOpen } from "../inspector/visibility";
 import { useStore } from "../lib/store";
-import { Needs } from "../remote/Needs";
 import { RestoreScreen } from "../restore/RestoreScreen";
-import { SchedulesScreen } from "../schedules/SchedulesScreen";
 import { Sidebar } from "../sessions/Sidebar";
-import { SettingsScreen } from "../settings/SettingsScreen";
-import { StorageScreen } from "../storage/StorageScreen";
-import { ImportScreen } from "../wizard/ImportScreen";
 import { Wizard } from "../wizard/Wizard";
 import { useAction } from "./actions";
 import { stepZoom, zoom } from "./appearance";
 import { HelpSheet } from "./HelpSheet";
 import { navigation } from "./navigation";
-import { Overlay } from "./overlay";
+import { Overlay, present } from "./overlay";
+import { PageScreen } from "./PageScreen";
+import { Palette } from "./Palette";
+import { isPage } from "./pages";
 import { StatusBar } from "./StatusBar";
 import { start } from "./start";
 import "./app.css";
@@ -45,6 +42,7 @@ export function App() {
 function Workspace() {
   const { screen, chat } = useStore(navigation);
   const inspecting = useStore(inspectorOpen);
+  useAction("palette", () => present((close) => <Palette onClose={close} />));
   return (
     <>
       <div className="workspace">
@@ -52,27 +50,7 @@ function Workspace() {
         <main>
           <Boundary key={screen === "chat" ? chat?.visit : screen}>
             {screen === "chat" && chat && <ChatScreen chat={chat} />}
-            {screen === "settings" && <SettingsScreen />}
-            {screen === "schedules" && (
-              <Needs method="cron.list" page="Schedules">
-                <SchedulesScreen />
-              </Needs>
-            )}
-            {screen === "storage" && (
-              <Needs method="storage.usage" page="Storage">
-                <StorageScreen />
-              </Needs>
-            )}
-            {screen === "import" && (
-              <Needs method="import.run" page="Import">
-                <ImportScreen />
-              </Needs>
-            )}
-            {screen === "health" && (
-              <Needs method="doctor.check" page="Health">
-                <HealthScreen />
-              </Needs>
-            )}
+            {isPage(screen) && <PageScreen id={screen} />}
             {screen === "restore" && <RestoreScreen />}
           </Boundary>
         </main>

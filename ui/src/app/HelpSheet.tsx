@@ -10,7 +10,7 @@ const SHORTCUTS = [
   { label: "Unfold subagents and runs", keys: ["→", "←"] },
   { label: "Rename, delete, menu", keys: ["F2", "Del", "Shift F10"] },
   { label: "Close, or clear the search", keys: ["Esc"] },
-];
+].filter(({ keys }) => keys.length > 0);
 
 export function HelpSheet({ onClose }: { onClose: () => void }) {
   return (

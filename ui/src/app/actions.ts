@@ -1,27 +1,25 @@
 import { useEffect, useEffectEvent } from "react";
+import { PAGES } from "./pages";
 
 type Action = {
   label: string;
-  /** Each is pressed with Ctrl, or Cmd on a Mac. The first is the one shown on buttons. */
+  /** Each is pressed with Ctrl, or Cmd on a Mac. The first is the one shown on buttons. There may be none. */
   keys: readonly string[];
 };
 
-/** Feeds the shortcuts, the tooltips and the help sheet. */
+/** Feeds the shortcuts, the tooltips, the palette and the help sheet. */
 export const ACTIONS = {
   newChat: { label: "New chat", keys: ["n"] },
   newSession: { label: "New session in this chat", keys: ["l"] },
   undo: { label: "Undo the last step", keys: ["u", "z"] },
-  search: { label: "Search", keys: ["k", "f"] },
+  palette: { label: "Go to anything", keys: ["k"] },
+  search: { label: "Search all chats", keys: ["p"] },
   focusList: { label: "Go to the chat list", keys: ["1"] },
   focusComposer: { label: "Go to the message box", keys: ["2"] },
   stop: { label: "Stop the reply", keys: ["."] },
   compact: { label: "Compact this chat", keys: ["e"] },
   inspector: { label: "Context inspector", keys: ["i"] },
-  schedules: { label: "Schedules", keys: ["t"] },
-  storage: { label: "Storage", keys: ["d"] },
-  import: { label: "Import…", keys: ["o"] },
-  health: { label: "Health and backups", keys: ["j"] },
-  settings: { label: "Settings", keys: [","] },
+  ...PAGES,
   zoomIn: { label: "Zoom in", keys: ["+", "="] },
   zoomOut: { label: "Zoom out", keys: ["-"] },
   zoomReset: { label: "Actual size", keys: ["0"] },
@@ -34,8 +32,11 @@ const isMac = navigator.userAgent.includes("Mac");
 const handlers = new Map<ActionId, () => void>();
 
 export const keyLabel = (key: string) => `${isMac ? "⌘" : "Ctrl "}${key.toUpperCase()}`;
-export const shortcut = (id: ActionId) => keyLabel(ACTIONS[id].keys[0]);
-export const tooltip = (id: ActionId) => `${ACTIONS[id].label} (${shortcut(id)})`;
+export const shortcut = (id: ActionId) => ACTIONS[id].keys.map(keyLabel)[0] ?? "";
+export const tooltip = (id: ActionId) => `${ACTIONS[id].label}${shortcut(id) && ` (${shortcut(id)})`}`;
+
+/** Those that work now, in the table's order. */
+export const availableActions = () => (Object.keys(ACTIONS) as ActionId[]).filter((id) => handlers.has(id));
 
 export function run(id: ActionId) {
   handlers.get(id)?.();

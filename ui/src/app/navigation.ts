@@ -5,6 +5,7 @@ import { readDraft } from "../chat/drafts";
 import { randomId } from "../lib/id";
 import { createStore } from "../lib/store";
 import { savedForHost } from "../remote/host";
+import type { PageId } from "./pages";
 
 /** One session of a chat; perhaps a message in it, and the words that a search found there. */
 export type Target = { sessionId: string; messageId?: string; title: string; words?: string[] };
@@ -18,8 +19,7 @@ export type OpenChat = {
   visit: number;
 };
 
-export type Screen =
-  "chat" | "schedules" | "storage" | "settings" | "import" | "health" | "restore" | "setup";
+export type Screen = "chat" | "restore" | "setup" | PageId;
 
 type Navigation = {
   screen: Screen;

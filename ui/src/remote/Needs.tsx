@@ -6,7 +6,7 @@ import { Page } from "../components/Page";
 import { ConnectionsButton } from "./Connections";
 import { type Ability, lack, shown } from "./host";
 
-type Props = { method: Ability; page: string; children: ReactNode };
+type Props = { method: Ability | undefined; page: string; children: ReactNode };
 
 /** A page, or why the host cannot fill it. */
 export function Needs({ method, page, children }: Props) {

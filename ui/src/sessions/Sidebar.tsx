@@ -1,10 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
-import { Bot, CalendarClock, HardDrive, HeartPulse, Import, Settings, SquarePen } from "lucide-react";
+import { Bot, SquarePen } from "lucide-react";
 import { useRef, useState } from "react";
 import { agentName } from "../agents/names";
 import { agentsQuery } from "../api/queries";
 import { run, tooltip, useAction } from "../app/actions";
-import { navigation, openNewChat, show } from "../app/navigation";
+import { openNewChat } from "../app/navigation";
+import { PageLinks } from "../app/PageLinks";
 import { ToastBar } from "../app/ToastBar";
 import { perform } from "../app/toast";
 import { Button } from "../components/Button";
@@ -18,14 +19,6 @@ import { SelectionBar } from "./SelectionBar";
 import { SessionList } from "./SessionList";
 import { selection } from "./selection";
 import "./sessions.css";
-
-const PAGES = [
-  { page: "schedules", icon: CalendarClock, label: "Schedules" },
-  { page: "storage", icon: HardDrive, label: "Storage" },
-  { page: "health", icon: HeartPulse, label: "Health" },
-  { page: "import", icon: Import, label: "Import" },
-  { page: "settings", icon: Settings, label: "Settings" },
-] as const;
 
 export function Sidebar() {
   const [query, setQuery] = useState("");
@@ -43,11 +36,7 @@ export function Sidebar() {
       </Search>
       <footer className="sidebar-footer">
         <ToastBar />
-        <div className="page-links">
-          {PAGES.map((link) => (
-            <PageLink key={link.page} {...link} />
-          ))}
-        </div>
+        <PageLinks />
       </footer>
     </nav>
   );
@@ -84,22 +73,6 @@ function NewChat({ onOpened }: { onOpened: () => void }) {
       onClick={() => run("newChat")}
     >
       <SquarePen /> New chat
-    </Button>
-  );
-}
-
-function PageLink({ page, icon: Icon, label }: (typeof PAGES)[number]) {
-  const { screen } = useStore(navigation);
-  useAction(page, () => show(page));
-  return (
-    <Button
-      variant="quiet"
-      data-testid={`open-${page}`}
-      title={tooltip(page)}
-      aria-current={screen === page && "page"}
-      onClick={() => show(page)}
-    >
-      <Icon /> {label}
     </Button>
   );
 }

@@ -1,5 +1,6 @@
 import type { FieldKind, JsonValue, SettingField } from "../api/generated";
 import { count, parseCount } from "../lib/format";
+import { hasWords } from "../lib/words";
 
 const UNITS = ["kb", "mb", "gb"];
 
@@ -34,9 +35,5 @@ export const isChanged = (field: SettingField) =>
 
 export function matches(field: SettingField, filter: string): boolean {
   const { group, label, help, key } = field;
-  const text = `${group} ${label} ${help} ${key} ${isChanged(field) ? "changed" : ""}`.toLowerCase();
-  return filter
-    .toLowerCase()
-    .split(/\s+/)
-    .every((word) => text.includes(word));
+  return hasWords(`${group} ${label} ${help} ${key} ${isChanged(field) ? "changed" : ""}`, filter);
 }
