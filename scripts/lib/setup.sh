@@ -67,6 +67,7 @@ need_build_tools() {
     fail "finish installing Apple's command line tools, then run this again"
   fi
   need_node_packages ui
+  need_node_packages plugin-host
 }
 
 need_test_tools() {
