@@ -84,6 +84,7 @@ export interface ContextEngine {
     name: string;
     version?: string;
     ownsCompaction?: boolean;
+    turnMaintenanceMode?: "foreground" | "background";
     acceptedHostParams?: string[];
     transcriptSemantics?: { currentTurnFence: string; turnAdvancementIdempotency: string };
   };

@@ -4,6 +4,7 @@ import { attempt, log } from "./log";
 import { plugin } from "./plugin";
 import type { Request } from "./rpc";
 import { llmFor } from "./runtime";
+import { noteSession } from "./sessions";
 import { reportUnsupported } from "./unsupported";
 import { at, deepFreeze, type Fields, isRecord, messageOf } from "./values";
 
@@ -82,6 +83,7 @@ export async function callEngine(
   const open = await opened.get(keyOf(call));
   if (!open) throw new Error(`the engine "${call.engine}" is not open`);
   request.memoryPrompt = call.memoryPrompt;
+  noteSession(params);
 
   const child = params.childSessionKey;
   const rollback = open.rollbacks.get(child);

@@ -6,6 +6,7 @@ import { callEngine, disposeEngines, engineFactories, openEngine } from "./engin
 import { fireHook, hookNames } from "./hooks";
 import { reserveStdout } from "./lines";
 import { loadEntry } from "./loading/entry";
+import { withRemedy } from "./loading/remedies";
 import { serveSdk } from "./loading/sdk";
 import { log } from "./log";
 import { buildMemoryPrompt, hasMemoryPrompt } from "./memory";
@@ -19,7 +20,11 @@ import { messageOf } from "./values";
 
 async function load(described: Plugin) {
   setPlugin(described);
-  for (const entry of described.entries) await (await loadEntry(entry)).register(createApi(entry));
+  try {
+    for (const entry of described.entries) await (await loadEntry(entry)).register(createApi(entry));
+  } catch (error) {
+    throw withRemedy(error, described.root);
+  }
   return {
     engines: [...engineFactories.keys()],
     compactionProviders: [...compactionProviders.values()].map(({ id, label }) => ({

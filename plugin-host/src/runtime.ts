@@ -5,6 +5,7 @@ import { log } from "./log";
 import { plugin } from "./plugin";
 import { ask } from "./rpc";
 import { resolveAgentDir, resolveAgentWorkspaceDir, resolveStateDir } from "./sdk/paths";
+import { sessionStore } from "./sessions";
 import { standIn } from "./unsupported";
 import type { Fields } from "./values";
 
@@ -40,7 +41,7 @@ export function createRuntime(): OpenClawPluginApi["runtime"] {
     llm: llmFor(),
     logging: { shouldLogVerbose: () => false, getChildLogger: () => log },
     state: { resolveStateDir },
-    agent: { resolveAgentDir, resolveAgentWorkspaceDir },
+    agent: { resolveAgentDir, resolveAgentWorkspaceDir, session: sessionStore },
     subagent: {
       run: (params: Fields) => ask("subagent.run", params),
       waitForRun: (params: Fields) => ask("subagent.wait", params),

@@ -6,7 +6,7 @@ const met = new Set<string>();
 let loading = true;
 
 /** Calls whose results nobody reads. */
-const ANNOUNCEMENT = /\b(register|on|log|emit|publish)[A-Z]\w*$/;
+const ANNOUNCEMENT = /\b(register|on|log|emit|publish)[A-Z]\w*$|\.(trace|debug|info|warn|error)$/;
 
 export function reportUnsupported(member: string): void {
   if (!loading && !met.has(member)) notify("unsupported", { member });
@@ -33,13 +33,14 @@ export function standIn(member: string): unknown {
     if (ANNOUNCEMENT.test(member)) return () => {};
     return loading ? standIn(member) : refuse();
   };
-  return new Proxy(class {}, {
+  const proxy: object = new Proxy(class {}, {
     apply: call,
-    construct: () => call() as object,
+    construct: (target, args, made) => (made === proxy ? call() : Reflect.construct(target, args, made)),
     get(target, key) {
       if (key === Symbol.toPrimitive || key === Symbol.iterator || key === "toJSON") return refuse;
       if (typeof key === "symbol" || key in target) return Reflect.get(target, key);
       return key === "then" ? undefined : standIn(`${member}.${key}`);
     },
   });
+  return proxy;
 }

@@ -11,6 +11,8 @@ import * as params from "./params";
 import * as paths from "./paths";
 import * as queue from "./queue";
 import * as results from "./results";
+import * as runtimeStore from "./runtime-store";
+import * as toolPlugin from "./tool-plugin";
 import * as transcript from "./transcript";
 import * as values from "./values";
 
@@ -19,6 +21,8 @@ const parts: Record<string, Fields> = {
   "plugin-entry": entry,
   "session-transcript-runtime": transcript,
   "memory-host-core": { ...memory, ...keys },
+  "tool-plugin": toolPlugin,
+  "runtime-store": runtimeStore,
   routing: keys,
   "state-paths": paths,
   "agent-runtime": { ...paths, ...keys },
