@@ -26,7 +26,7 @@ export function finishLoading(): string[] {
 export function standIn(member: string): unknown {
   const refuse = (): never => {
     reportUnsupported(member);
-    throw new Error(`This plugin needs OpenClaw's ${member}, which Creel does not have.`);
+    throw new Error(`This plugin needs a part of OpenClaw that Creel does not have (${member}).`);
   };
   const call = () => {
     reportUnsupported(member);

@@ -36,7 +36,7 @@ export const load: LoadHook = (url, context, next) => {
 
 /** The names that a file's static imports take from a module; nothing if it has no such import. */
 async function staticNames(specifier: string, file = ""): Promise<string[] | undefined> {
-  if (!file.startsWith("file:")) return undefined;
+  if (!file.startsWith("file:") || /\.[cm]?tsx?$/.test(file)) return undefined;
   const [source] = await Promise.all([readFile(new URL(file), "utf8"), init]);
   const statements = parse(source)[0].filter((found) => found.n === specifier && found.d === -1);
   if (statements.length === 0) return undefined;

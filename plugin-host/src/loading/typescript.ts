@@ -1,6 +1,7 @@
 /** Loads sources that Node cannot run by itself, with the loader that OpenClaw uses for them. */
 
 import { join } from "node:path";
+import vm from "node:vm";
 import { createJiti } from "jiti/static";
 import { plugin } from "../plugin";
 import { sdkModule } from "./sdk";
@@ -12,6 +13,14 @@ interface Declaration {
     specifiers?: { imported?: { name: string }; local?: { name: string }; type: string }[];
   };
 }
+
+// jiti gives the code that it runs no `import()` of Node's own, which plugins reach through `Function` to get past bundlers.
+const run = vm.runInThisContext;
+vm.runInThisContext = (code, options) =>
+  run(code, {
+    importModuleDynamically: vm.constants.USE_MAIN_CONTEXT_DEFAULT_LOADER,
+    ...(typeof options === "string" ? { filename: options } : options),
+  });
 
 /** A Babel visitor. It runs once imports of mere types are gone. */
 function markImport({ node: { source, specifiers = [] } }: Declaration): void {
