@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::draft::Draft;
 use crate::meaning::Embeddings;
-use crate::tools::Workspace;
+use crate::tools::{Toolboxes, Workspace};
 
 #[derive(Debug, thiserror::Error)]
 pub enum AgentError {
@@ -120,6 +120,7 @@ pub struct Chat<'a> {
     pub engine: &'a dyn ContextEngine,
     pub embeddings: &'a Arc<Embeddings>,
     pub workspace: Workspace,
+    pub toolboxes: Toolboxes,
     pub clock: &'a Clock,
     pub cancel: &'a CancellationToken,
     pub draft: &'a Mutex<Draft>,

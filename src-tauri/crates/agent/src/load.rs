@@ -48,7 +48,7 @@ pub(crate) struct Loaded {
 pub(crate) fn tool_tokens(tools: &[ToolSpec]) -> u64 {
     tools
         .iter()
-        .map(|tool| PER_TOOL + tokens::estimate(tool.description) + tokens::estimate_json(&tool.parameters))
+        .map(|tool| PER_TOOL + tokens::estimate(&tool.description) + tokens::estimate_json(&tool.parameters))
         .sum()
 }
 
@@ -114,7 +114,7 @@ impl Chat<'_> {
             shown if shown.is_empty() => SYSTEM_PROMPT.into(),
             shown => format!("{SYSTEM_PROMPT}\n\n# AGENTS.md\n\n{shown}"),
         };
-        let tools = if window.tokens < SMALLEST_WINDOW_WITH_TOOLS { Vec::new() } else { self.tools() };
+        let tools = if window.tokens < SMALLEST_WINDOW_WITH_TOOLS { Vec::new() } else { self.tools().await };
         let fixed = tokens::estimate(&system_prompt) + tool_tokens(&tools);
         let size = Size { context_bytes: context.bytes, transcript_bytes, ..Size::default() };
         let conversation = Conversation::default();

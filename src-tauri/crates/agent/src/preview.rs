@@ -182,7 +182,7 @@ impl Chat<'_> {
         let sent = self.outgoing(loaded, window, if budget.is_some() { u64::MAX } else { planner.budget.room() }).await;
         Ok(Preview {
             messages: as_sent(&sent.messages, model),
-            tools: sent.tools.iter().map(|tool| tool.name.to_string()).collect(),
+            tools: sent.tools.iter().map(|tool| tool.name.clone()).collect(),
             parts: ContextParts::of(&sent, opening).scaled_to(sent.measured),
             estimated_tokens: sent.measured,
             system_prompt: sent.system_prompt,

@@ -29,6 +29,7 @@ mod socket;
 mod subagents;
 mod submit;
 mod table;
+mod toolboxes;
 mod wake;
 
 use std::path::PathBuf;

@@ -8,7 +8,6 @@ use creel_agent::{Chat, CompactionStage, Draft, Host, Pick, Sender, Spawn, ToolS
 use creel_config::Settings;
 use creel_context::engine_of;
 use creel_models::{Api, Model, ModelInfo};
-use creel_session::SessionKey;
 use creel_store::{Row, Store};
 use parking_lot::Mutex;
 use serde_json::Value;
@@ -21,7 +20,7 @@ use crate::rows::RowViews;
 pub(crate) struct Onlooker<'a> {
     gateway: &'a Gateway,
     store: Arc<Store>,
-    key: SessionKey,
+    row: Row,
     settings: Arc<Settings>,
     workspace: Workspace,
     draft: Mutex<Draft>,
@@ -35,7 +34,7 @@ impl<'a> Onlooker<'a> {
         let config = model_of_chat(&settings, key.agent(), &row.listing).ok();
         let workspace = Workspace::of(&key, &settings, gateway.stores.state_dir())
             .for_run(Sender::Operator, row.listing.elevated_level.as_deref());
-        let view = RowViews::new(gateway).view(row);
+        let view = RowViews::new(gateway).view(row.clone());
         let model = ModelInfo {
             api: Api::parse(config.as_ref().and_then(|config| config.api.as_deref())).unwrap_or(Api::Chat),
             window: window_of(&view),
@@ -44,13 +43,13 @@ impl<'a> Onlooker<'a> {
             max_output: None,
             takes_images: config.is_none_or(|config| config.takes_images),
         };
-        Self { gateway, store, key, settings, workspace, draft: Mutex::default(), model }
+        Self { gateway, store, row, settings, workspace, draft: Mutex::default(), model }
     }
 
     pub fn chat(&self) -> Chat<'_> {
         Chat {
             store: self.store.clone(),
-            key: &self.key,
+            key: &self.row.key,
             run_id: "",
             trigger: Trigger::Message,
             thinking: None,
@@ -58,6 +57,7 @@ impl<'a> Onlooker<'a> {
             engine: engine_of(&self.settings),
             embeddings: &self.gateway.embeddings,
             workspace: self.workspace.clone(),
+            toolboxes: self.gateway.toolboxes(&self.row),
             clock: &self.gateway.clock,
             cancel: &self.gateway.closing,
             draft: &self.draft,

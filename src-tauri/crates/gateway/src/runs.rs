@@ -81,7 +81,7 @@ impl Running {
     }
 
     fn chat(&self) -> Chat<'_> {
-        let Ticket { key, run, .. } = &self.ticket;
+        let (Ticket { key, run, .. }, row) = (&self.ticket, self.row.lock().clone());
         Chat {
             store: self.store.clone(),
             key,
@@ -92,7 +92,8 @@ impl Running {
             engine: engine_of(&self.settings),
             embeddings: &self.gateway.embeddings,
             workspace: Workspace::of(key, &self.settings, self.gateway.stores.state_dir())
-                .for_run(self.manner.sender, self.row.lock().listing.elevated_level.as_deref()),
+                .for_run(self.manner.sender, row.listing.elevated_level.as_deref()),
+            toolboxes: self.gateway.toolboxes(&row),
             clock: &self.gateway.clock,
             cancel: &run.cancel,
             draft: &run.draft,

@@ -11,6 +11,7 @@ mod hub;
 mod hygiene;
 mod overflow;
 mod probe;
+mod runner;
 mod wire;
 
 use std::time::Duration;
@@ -28,12 +29,13 @@ pub use error::ModelError;
 pub use hub::{HubError, download};
 pub use overflow::Counts;
 pub use probe::{ModelServer, ServedModel, discover, probe};
+pub use runner::{Projection, Runner};
 pub use wire::Api;
 
 #[derive(Clone, Debug)]
 pub struct ToolSpec {
-    pub name: &'static str,
-    pub description: &'static str,
+    pub name: String,
+    pub description: String,
     /// A JSON Schema.
     pub parameters: Value,
 }
@@ -47,6 +49,7 @@ pub struct Request<'a> {
     pub thinking: Thinking,
     /// How long the server may send nothing. There is no limit on the whole.
     pub silence: Duration,
+    pub projection: Option<&'a Projection>,
 }
 
 impl<'a> Request<'a> {
@@ -54,7 +57,15 @@ impl<'a> Request<'a> {
     const SILENCE: Duration = Duration::from_secs(600);
 
     pub fn new(system_prompt: &'a str, messages: &'a [Message]) -> Self {
-        Self { system_prompt, messages, tools: &[], max_output: None, thinking: Thinking::Off, silence: Self::SILENCE }
+        Self {
+            system_prompt,
+            messages,
+            tools: &[],
+            max_output: None,
+            thinking: Thinking::Off,
+            silence: Self::SILENCE,
+            projection: None,
+        }
     }
 }
 
@@ -107,6 +118,10 @@ impl ModelInfo {
 #[async_trait]
 pub trait Model: Send + Sync {
     fn info(&self) -> &ModelInfo;
+
+    fn runner(&self) -> Runner {
+        Runner::EMBEDDED
+    }
 
     /// Streams one reply. Dropping the future stops it.
     async fn stream(&self, request: Request<'_>, on_delta: &mut OnDelta<'_>) -> Result<Finish, ModelError>;

@@ -4,6 +4,7 @@ mod files;
 mod history;
 mod memory;
 mod shell;
+mod toolbox;
 mod workspace;
 
 use creel_models::ToolSpec;
@@ -11,6 +12,7 @@ use creel_session::Message;
 use creel_store::SAVED_NOTE;
 use serde_json::{Value, json};
 
+pub use self::toolbox::{Toolbox, Toolboxes};
 pub use self::workspace::{Sender, Workspace};
 use crate::chat::{Chat, Spawn, blocking};
 
@@ -32,13 +34,16 @@ impl<'a> Call<'a> {
         Self { id: text("id"), name: text("name"), arguments: &block["arguments"] }
     }
 
-    pub fn result(self, result: ToolResult, now: i64) -> Message {
-        let (is_error, Ok(text) | Err(text)) = (result.is_err(), result);
-        let content = [json!({"type": "text", "text": text})];
+    pub fn result(self, result: ToolResult<Vec<Value>>, now: i64) -> Message {
+        let (is_error, content) = (result.is_err(), result.unwrap_or_else(blocks));
         Message(
             json!({"role": "toolResult", "toolCallId": self.id, "toolName": self.name, "content": content, "isError": is_error, "timestamp": now}),
         )
     }
+}
+
+fn blocks(text: String) -> Vec<Value> {
+    vec![json!({"type": "text", "text": text})]
 }
 
 /// The first of `names` that was given. Models bring other spellings from other programs.
@@ -50,18 +55,36 @@ fn text<'a>(arguments: &'a Value, names: &[&str]) -> ToolResult<&'a str> {
 }
 
 impl Chat<'_> {
-    pub(crate) fn tools(&self) -> Vec<ToolSpec> {
+    fn own_tools(&self) -> Vec<ToolSpec> {
         self.workspace.tools(self.engine.info().recalls)
     }
 
-    pub(crate) async fn use_tool(&self, call: Call<'_>) -> ToolResult {
-        let offered: Vec<_> = self.tools().iter().map(|tool| tool.name).collect();
-        if !offered.contains(&call.name) {
-            return Err(format!("There is no tool {} in this chat. Its tools are: {}.", call.name, offered.join(", ")));
+    pub(crate) async fn tools(&self) -> Vec<ToolSpec> {
+        let mut tools = self.own_tools();
+        if self.workspace.is_owners() {
+            self.cancel.run_until_cancelled(self.toolboxes.add_to(&mut tools)).await;
         }
+        tools
+    }
+
+    pub(crate) async fn use_tool(&self, call: Call<'_>) -> ToolResult<Vec<Value>> {
+        let offered: Vec<_> = self.tools().await.into_iter().map(|tool| tool.name).collect();
         if self.cancel.is_cancelled() {
             return Err(STOPPED.into());
         }
+        if self.own_tools().iter().any(|tool| tool.name == call.name) {
+            return self.use_own_tool(call).await.map(blocks);
+        }
+        if offered.iter().any(|name| name == call.name)
+            && let Some(toolbox) = self.toolboxes.holding(call.name).await
+        {
+            let result = self.cancel.run_until_cancelled(toolbox.call(call.id, call.name, call.arguments)).await;
+            return result.ok_or(STOPPED)?;
+        }
+        Err(format!("There is no tool {} in this chat. Its tools are: {}.", call.name, offered.join(", ")))
+    }
+
+    async fn use_own_tool(&self, call: Call<'_>) -> ToolResult {
         match call.name {
             "exec" => return self.cancel.run_until_cancelled(self.exec(call.arguments)).await.ok_or(STOPPED)?,
             "history_search" | "history_fetch" => return self.read_history(call).await,
@@ -125,7 +148,7 @@ impl Chat<'_> {
     }
 
     /// Nobody is watching, so nothing may change but the day's notes, whatever file the model names.
-    pub(crate) async fn use_tool_in_flush(&self, call: Call<'_>) -> ToolResult {
+    pub(crate) async fn use_tool_in_flush(&self, call: Call<'_>) -> ToolResult<Vec<Value>> {
         match call.name {
             "write" => self.use_tool(Call { name: "memory_append", ..call }).await,
             "read" | "memory_append" | "memory_search" | "history_search" | "history_fetch" => {

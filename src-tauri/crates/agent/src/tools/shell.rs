@@ -2,6 +2,7 @@ use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
+use creel_rpc::Group;
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::Command;
 
@@ -13,28 +14,12 @@ const MAX_OUTPUT_BYTES: usize = 1 << 20;
 /// A job left in the background can hold the pipes open after the command has ended.
 const LAST_OUTPUT: Duration = Duration::from_millis(200);
 
-/// Ends all that the command started, when its turn is stopped or its time is up.
-struct Group(Option<u32>);
-
-impl Drop for Group {
-    fn drop(&mut self) {
-        #[cfg(unix)]
-        if let Some(leader) = self.0.and_then(|id| rustix::process::Pid::from_raw(id.try_into().ok()?)) {
-            _ = rustix::process::kill_process_group(leader, rustix::process::Signal::KILL);
-        }
-        #[cfg(windows)]
-        if let Some(id) = self.0 {
-            _ = std::process::Command::new("taskkill").args(["/F", "/T", "/PID", &id.to_string()]).output();
-        }
-    }
-}
-
 fn shell(command: &str) -> Command {
     let mut shell = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
     #[cfg(windows)]
     shell.arg("/C").raw_arg(command);
     #[cfg(unix)]
-    shell.args(["-c", command]).process_group(0);
+    shell.args(["-c", command]);
     shell
 }
 
@@ -42,9 +27,10 @@ fn shell(command: &str) -> Command {
 pub(super) async fn run(command: &str, cwd: &Path, seconds: Option<u64>, hidden: &[&str]) -> ToolResult {
     let mut shell = shell(command);
     hidden.iter().for_each(|name| _ = shell.env_remove(name));
-    shell.current_dir(cwd).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
-    let mut child = shell.spawn().map_err(|error| format!("The command could not be started: {error}."))?;
-    let (mut group, pipes) = (Group(child.id()), (child.stdout.take(), child.stderr.take()));
+    shell.current_dir(cwd).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let (mut child, group) =
+        Group::spawn(&mut shell).map_err(|error| format!("The command could not be started: {error}."))?;
+    let pipes = (child.stdout.take(), child.stderr.take());
     let seconds = seconds.unwrap_or(USUAL_SECONDS).clamp(1, LONGEST_SECONDS);
 
     let (mut out, mut errors) = (Vec::new(), Vec::new());
@@ -64,7 +50,7 @@ pub(super) async fn run(command: &str, cwd: &Path, seconds: Option<u64>, hidden:
     let Ok(Ok(status)) = status else {
         return Err(format!("{output}\n[The command was ended after {seconds} seconds.]"));
     };
-    group.0 = None;
+    group.release();
     if status.success() { Ok(output) } else { Err(format!("{output}\n[The command failed with {status}.]")) }
 }
 

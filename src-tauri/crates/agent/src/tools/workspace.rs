@@ -65,6 +65,11 @@ impl Workspace {
         &self.root
     }
 
+    /// The chat is the owner's alone.
+    pub fn is_owners(&self) -> bool {
+        self.is_owners
+    }
+
     pub(crate) fn is_writable(&self) -> bool {
         self.access == WorkspaceAccess::Rw
     }
@@ -87,13 +92,13 @@ impl Workspace {
     }
 
     pub(crate) fn tools(&self, with_history: bool) -> Vec<ToolSpec> {
-        let tool = |name, description, required: &[&str], numbers: &[&str]| {
+        let tool = |name: &str, description: &str, required: &[&str], numbers: &[&str]| {
             let typed = |kind: &'static str| move |name: &&str| (name.to_string(), json!({"type": kind}));
             let properties: Value =
                 required.iter().map(typed("string")).chain(numbers.iter().map(typed("integer"))).collect();
             ToolSpec {
-                name,
-                description,
+                name: name.into(),
+                description: description.into(),
                 parameters: json!({"type": "object", "properties": properties, "required": required}),
             }
         };
@@ -153,8 +158,10 @@ fn spawn_tool() -> ToolSpec {
     let context = json!({"type": "string", "enum": ["isolated", "fork"]});
     let properties = json!({"task": text(), "label": text(), "context": context, "model": text()});
     ToolSpec {
-        name: "sessions_spawn",
-        description: "Give a task to a background subagent, whose answer comes later. With context fork it sees this chat.",
+        name: "sessions_spawn".into(),
+        description:
+            "Give a task to a background subagent, whose answer comes later. With context fork it sees this chat."
+                .into(),
         parameters: json!({"type": "object", "properties": properties, "required": ["task"]}),
     }
 }
