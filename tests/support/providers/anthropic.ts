@@ -1,4 +1,5 @@
 import { Gate } from "../model";
+import { toolNames } from "./tools";
 import { demand, halves, type Item, type Json, onlyFields, type Sign, type Wire } from "./wire";
 
 function itemOf(block: Json, role: "user" | "assistant", sign: Sign): Item {
@@ -58,7 +59,7 @@ export const anthropic: Wire = {
     demand(body.messages.length % 2, "The conversation must end with a user message");
     return {
       system: body.system.map((block: Json) => block.text).join(""),
-      tools: body.tools?.map((tool: Json) => tool.name) ?? [],
+      tools: toolNames(body.tools, "input_schema"),
       items,
       thinks: "thinking" in body,
       maxOutput: body.max_tokens,

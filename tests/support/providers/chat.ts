@@ -1,4 +1,5 @@
 import { Gate } from "../model";
+import { toolNames } from "./tools";
 import { dataUrl, demand, halves, type Item, type Json, onlyFields, type Wire } from "./wire";
 
 function userItems(content: Json): Item[] {
@@ -54,7 +55,10 @@ export const chat: Wire = {
     demand(awaited.size === 0 && last !== "assistant", "The messages must end with a user or tool message");
     return {
       system: system.content,
-      tools: body.tools?.map((tool: Json) => tool.function.name) ?? [],
+      tools: toolNames(
+        body.tools?.map((tool: Json) => tool.function),
+        "parameters",
+      ),
       items,
       thinks: "reasoning_effort" in body,
       maxOutput: body.max_tokens ?? body.max_completion_tokens,

@@ -1,4 +1,5 @@
 import { Gate } from "../model";
+import { toolNames } from "./tools";
 import { demand, type Item, type Json, onlyFields, type Sign, type Wire } from "./wire";
 
 const UNCHECKED = "skip_thought_signature_validator";
@@ -54,7 +55,7 @@ export const gemini: Wire = {
     demand(body.contents.length % 2, "The request must end with a user turn");
     return {
       system: body.systemInstruction.parts[0].text,
-      tools: body.tools?.[0].functionDeclarations.map((tool: Json) => tool.name) ?? [],
+      tools: toolNames(body.tools?.[0].functionDeclarations, "parametersJsonSchema"),
       items,
       thinks: body.generationConfig?.thinkingConfig !== undefined,
       maxOutput: body.generationConfig?.maxOutputTokens,

@@ -1,5 +1,6 @@
 import { Gate } from "../model";
 import { chat } from "./chat";
+import { toolNames } from "./tools";
 import { dataUrl, demand, halves, type Item, type Json, onlyFields, type Wire } from "./wire";
 
 function messageItems({ role, content }: Json): Item[] {
@@ -50,7 +51,7 @@ export const responses: Wire = {
     demand(awaited.size === 0, "No tool output found for function call");
     return {
       system: body.instructions,
-      tools: body.tools?.map((tool: Json) => tool.name) ?? [],
+      tools: toolNames(body.tools, "parameters"),
       items,
       thinks: "reasoning" in body,
       maxOutput: body.max_output_tokens,

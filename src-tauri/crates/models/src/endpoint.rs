@@ -183,7 +183,7 @@ fn retry_after(headers: &HeaderMap) -> Option<Duration> {
 }
 
 /// The outer layers only say that a request failed, and may quote its address.
-pub(crate) fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
+pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
     let innermost = || error.to_string().split(" (os error").next().unwrap_or_default().to_owned();
     error.source().map_or_else(innermost, root_cause)
 }

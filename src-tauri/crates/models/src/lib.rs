@@ -12,6 +12,7 @@ mod hygiene;
 mod overflow;
 mod probe;
 mod runner;
+mod schema;
 mod wire;
 
 use std::time::Duration;
@@ -24,15 +25,16 @@ use serde_json::Value;
 pub use as_sent::as_sent;
 pub use catalogue::{Window, catalogue_window};
 pub use client::HttpModel;
-pub use endpoint::{Endpoint, http_client, public_url};
+pub use endpoint::{Endpoint, http_client, public_url, root_cause};
 pub use error::ModelError;
 pub use hub::{HubError, download};
 pub use overflow::Counts;
 pub use probe::{ModelServer, ServedModel, discover, probe};
 pub use runner::{Projection, Runner};
+pub use schema::own_arguments;
 pub use wire::Api;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct ToolSpec {
     pub name: String,
     pub description: String,

@@ -4,7 +4,7 @@ use creel_config::Thinking;
 use creel_session::{Part, StopReason};
 use serde_json::{Value, json};
 
-use super::{Reply, blocks, filled, items, joined, object, usage_with_cache_inside};
+use super::{Reply, blocks, filled, items, joined, object, result_pictures, result_text, usage_with_cache_inside};
 use crate::dialect::Dialect;
 use crate::hygiene::{Call, Turn, turns};
 use crate::{ModelInfo, Request};
@@ -15,7 +15,8 @@ const REASONING_FIELD: &str = "reasoning_content";
 pub(super) fn body(model: &ModelInfo, request: &Request, dialect: Dialect) -> Value {
     let message = |role: &str, content: Value| object([("role", role.into()), ("content", content)]);
     let mut messages = vec![message("system", request.system_prompt.into())];
-    for turn in turns(request.messages, model) {
+    let mut turns = turns(request.messages, model).into_iter().peekable();
+    while let Some(turn) = turns.next() {
         match turn {
             Turn::User(parts) => messages.push(message("user", content(&parts, model))),
             Turn::Assistant { reasoning, text, calls, .. } => {
@@ -25,13 +26,21 @@ pub(super) fn body(model: &ModelInfo, request: &Request, dialect: Dialect) -> Va
                     reply["tool_calls"] = calls.iter().map(tool_call).collect();
                 }
                 messages.push(reply);
+                let mut pictures = result_pictures(&calls, model);
                 messages.extend(calls.into_iter().map(|call| {
                     object([
                         ("role", "tool".into()),
                         ("tool_call_id", call.id.into()),
-                        ("content", joined(&call.result).into()),
+                        ("content", result_text(&call.result, model).into()),
                     ])
                 }));
+                if !pictures.is_empty() {
+                    // Chat templates refuse two user messages in a row.
+                    if let Some(Turn::User(next)) = turns.next_if(|next| matches!(next, Turn::User(_))) {
+                        pictures.extend(next);
+                    }
+                    messages.push(message("user", content(&pictures, model)));
+                }
             }
         }
     }

@@ -4,7 +4,10 @@ use creel_config::Thinking;
 use creel_session::StopReason;
 use serde_json::{Value, json};
 
-use super::{MADE_UP_ID, Reply, blocks, filled, items, joined, object, thinking_budget, usage_with_cache_inside};
+use super::{
+    MADE_UP_ID, Reply, blocks, filled, items, object, result_pictures, result_text, thinking_budget,
+    usage_with_cache_inside,
+};
 use crate::hygiene::{Call, Turn, alternating, turns};
 use crate::{ModelInfo, Request};
 
@@ -37,21 +40,23 @@ pub(super) fn body(model: &ModelInfo, request: &Request) -> Value {
                 });
                 sides.push(("model", said.into_iter().map(text).chain(called).collect()));
                 let results = calls.iter().map(|call| {
-                    let response =
-                        object([(if call.is_error { "error" } else { "output" }, joined(&call.result).into())]);
+                    let response = object([(
+                        if call.is_error { "error" } else { "output" },
+                        result_text(&call.result, model).into(),
+                    )]);
                     object([("functionResponse", about(call, "response", response))])
                 });
                 sides.push(("user", results.collect()));
+                sides.push(("user", blocks(&result_pictures(&calls, model), model, text, image)));
             }
         }
     }
 
     let mut body = json!({"systemInstruction": {"parts": [text(request.system_prompt)]}});
     if !request.tools.is_empty() {
-        let tools = request
-            .tools
-            .iter()
-            .map(|tool| json!({"name": tool.name, "description": tool.description, "parameters": tool.parameters}));
+        let tools = request.tools.iter().map(
+            |tool| json!({"name": tool.name, "description": tool.description, "parametersJsonSchema": tool.parameters}),
+        );
         body["tools"] = json!([{"functionDeclarations": tools.collect::<Value>()}]);
     }
     body["contents"] =

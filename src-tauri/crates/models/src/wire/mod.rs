@@ -15,11 +15,14 @@ use serde_json::Value;
 use tokio::time::Instant;
 
 use crate::dialect::Dialect;
+use crate::hygiene::Call;
 use crate::{Delta, Finish, ModelError, ModelInfo, OnDelta, Request};
 
 /// Starts the id of a call to which its provider gave none.
 const MADE_UP_ID: &str = "creel_";
 const IMAGE_LEFT_OUT: &str = "[An image, which this model is not shown.]";
+const PICTURE_FOLLOWS: &str = "[A picture, which follows the results.]";
+const PICTURES_OF_TOOLS: &str = "[The pictures that the tools returned.]";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Api {
@@ -187,6 +190,21 @@ fn text_of<'a>(part: &Part<'a>) -> &'a str {
 
 pub(crate) fn joined(parts: &[Part]) -> String {
     parts.iter().map(text_of).collect::<Vec<_>>().join("\n\n")
+}
+
+/// For APIs whose tool results are text alone. `result_pictures` has the rest.
+fn result_text(result: &[Part], model: &ModelInfo) -> String {
+    let announced = |part| {
+        if model.takes_images && matches!(part, Part::Image { .. }) { Part::Text(PICTURE_FOLLOWS) } else { part }
+    };
+    joined(&result.iter().copied().map(announced).collect::<Vec<_>>())
+}
+
+/// The pictures that `calls` returned, to be sent as the user's right after the results.
+fn result_pictures<'a>(calls: &[Call<'a>], model: &ModelInfo) -> Vec<Part<'a>> {
+    let parts = calls.iter().flat_map(|call| call.result.iter().copied());
+    let pictures: Vec<_> = parts.filter(|part| model.takes_images && matches!(part, Part::Image { .. })).collect();
+    (!pictures.is_empty()).then_some(Part::Text(PICTURES_OF_TOOLS)).into_iter().chain(pictures).collect()
 }
 
 /// Each part as `text` or `image` writes it.

@@ -1,10 +1,10 @@
 //! OpenAI's Responses API, used without state: every request carries the whole context.
 
 use creel_config::Thinking;
-use creel_session::StopReason;
+use creel_session::{Part, StopReason};
 use serde_json::{Value, json};
 
-use super::{Reply, blocks, filled, items, joined, object, usage_with_cache_inside};
+use super::{Reply, blocks, filled, items, object, result_pictures, result_text, usage_with_cache_inside};
 use crate::dialect::Dialect;
 use crate::hygiene::{Turn, turns};
 use crate::{Delta, ModelInfo, Request};
@@ -14,16 +14,14 @@ const SMALLEST_OUTPUT_LIMIT: u64 = 16;
 pub(super) fn body(model: &ModelInfo, request: &Request, dialect: Dialect) -> Value {
     let message =
         |role: &str, content: Value| object([("type", "message".into()), ("role", role.into()), ("content", content)]);
+    let image = |mime_type: &str, data: &str| json!({"type": "input_image", "detail": "auto", "image_url": format!("data:{mime_type};base64,{data}")});
+    let user = |parts: &[Part]| {
+        message("user", blocks(parts, model, |text| json!({"type": "input_text", "text": text}), image).into())
+    };
     let mut input = Vec::new();
     for turn in turns(request.messages, model) {
         match turn {
-            Turn::User(parts) => {
-                let image = |mime_type: &str, data: &str| json!({"type": "input_image", "detail": "auto", "image_url": format!("data:{mime_type};base64,{data}")});
-                input.push(message(
-                    "user",
-                    blocks(&parts, model, |text| json!({"type": "input_text", "text": text}), image).into(),
-                ));
-            }
+            Turn::User(parts) => input.push(user(&parts)),
             Turn::Assistant { reasoning, text, calls, phase } => {
                 // Nothing is stored at the provider, so an item without its encrypted content is unknown there.
                 let items = reasoning.iter().filter_map(|block| serde_json::from_str::<Value>(block.signature).ok());
@@ -36,13 +34,15 @@ pub(super) fn body(model: &ModelInfo, request: &Request, dialect: Dialect) -> Va
                 input.extend(calls.iter().map(|call| {
                     json!({"type": "function_call", "call_id": call.id, "name": call.name, "arguments": call.arguments.to_string()})
                 }));
+                let pictures = result_pictures(&calls, model);
                 input.extend(calls.into_iter().map(|call| {
                     object([
                         ("type", "function_call_output".into()),
                         ("call_id", call.id.into()),
-                        ("output", joined(&call.result).into()),
+                        ("output", result_text(&call.result, model).into()),
                     ])
                 }));
+                input.extend((!pictures.is_empty()).then(|| user(&pictures)));
             }
         }
     }
