@@ -28,6 +28,7 @@ export const refetchSessions = refetcher("sessions");
 const refetchSettings = refetcher("settings");
 const refetchApprovals = refetcher("approvals");
 const refetchJobs = refetcher("cron");
+const refetchPlugins = refetcher("plugins");
 
 /** The keys of the chats that have changed. `undefined` stands for all. */
 let changedChats = new Set<unknown>();
@@ -50,6 +51,7 @@ export function followGateway() {
     const settings = event.event === "settings.changed" || mayHaveMissedEvents(event);
     if (settings) refetchSettings();
     if (settings || event.event === "cron") refetchJobs();
+    if (settings || /^(plugins|mcp)\.changed$/.test(event.event)) refetchPlugins();
     if (event.event.startsWith("exec.approval.") || mayHaveMissedEvents(event)) refetchApprovals();
     // A new model changes the window of every row.
     if (settings || event.event === "sessions.changed") {

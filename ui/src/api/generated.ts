@@ -736,7 +736,7 @@ era: string,
  */
 version: string | null, agents: Array<string>, sessions: number, bytes: number, running: boolean, };
 
-export type GatewayEvent = { "event": "chat", "payload": ChatEvent } | { "event": "agent", "payload": AgentEvent } | { "event": "exec.approval.requested", "payload": Approval } | { "event": "exec.approval.resolved", "payload": ResolveParams } | { "event": "sessions.changed", "payload": SessionsChanged } | { "event": "session.operation", "payload": SessionOperation } | { "event": "import.progress", "payload": ImportProgress } | { "event": "settings.changed", "payload": Empty } | { "event": "cron", "payload": CronEvent } | { "event": "session.message", "payload": SessionMessage } | { "event": "device.pair.requested", "payload": PairingRequest } | { "event": "device.pair.resolved", "payload": PairingResolved };
+export type GatewayEvent = { "event": "chat", "payload": ChatEvent } | { "event": "agent", "payload": AgentEvent } | { "event": "exec.approval.requested", "payload": Approval } | { "event": "exec.approval.resolved", "payload": ResolveParams } | { "event": "sessions.changed", "payload": SessionsChanged } | { "event": "session.operation", "payload": SessionOperation } | { "event": "import.progress", "payload": ImportProgress } | { "event": "settings.changed", "payload": Empty } | { "event": "mcp.changed", "payload": Empty } | { "event": "cron", "payload": CronEvent } | { "event": "session.message", "payload": SessionMessage } | { "event": "device.pair.requested", "payload": PairingRequest } | { "event": "device.pair.resolved", "payload": PairingResolved };
 
 export type GatewayInfo = { mode: string, url: string | null,
 /**
@@ -1045,6 +1045,81 @@ reset: boolean, };
  * One of the first three.
  */
 export type LookupParams = { key?: string, sessionId?: string, label?: string, agentId?: string, };
+
+export type McpAddParams = { name: string,
+/**
+ * In the shape of `mcp.servers.<name>`.
+ */
+server: JsonValue,
+/**
+ * Take the place of a server of this name.
+ */
+replace?: boolean,
+/**
+ * Unless this is false, it is saved only if it starts.
+ */
+probe?: boolean, };
+
+export type McpConfigureParams = { name: string,
+/**
+ * A JSON merge patch, such as `{"enabled": false}`.
+ */
+changes: JsonValue, };
+
+export type McpNameParams = { name: string, };
+
+export type McpProbeParams = {
+/**
+ * Every server that is switched on, if absent.
+ */
+name?: string,
+/**
+ * Start even one that is running anew.
+ */
+restart?: boolean, };
+
+export type McpServerInfo = { name: string, enabled: boolean, state: McpState,
+/**
+ * `stdio` or `streamable-http`. Absent if its settings cannot be used.
+ */
+transport?: string,
+/**
+ * Its command line or address, less what looks like a key.
+ */
+target?: string,
+/**
+ * Names alone.
+ */
+env: Array<string>, headers: Array<string>,
+/**
+ * Why it failed. On a server that is ready, its last call got no answer.
+ */
+error?: string, warning?: string,
+/**
+ * Known once it has started.
+ */
+tools: Array<McpToolInfo>,
+/**
+ * About what its tools add to each request.
+ */
+tokens: number, };
+
+export type McpServers = { servers: Array<McpServerInfo>, };
+
+/**
+ * `idle`: it starts when it is first needed.
+ */
+export type McpState = "off" | "idle" | "starting" | "ready" | "failed";
+
+export type McpToolInfo = {
+/**
+ * As the model sees it.
+ */
+name: string,
+/**
+ * As the server and `toolFilter` call it.
+ */
+ownName: string, description: string, };
 
 /**
  * A stored message, in a line.
@@ -1671,7 +1746,7 @@ values: Array<string>,
  */
 caution: string | null, };
 
-export type SettingsGroupId = "providers" | "agents" | "session" | "diskBudget" | "sharedDirectMessages";
+export type SettingsGroupId = "providers" | "agents" | "session" | "diskBudget" | "sharedDirectMessages" | "mcpServers";
 
 export type SettingsOffer = { groups: Array<SettingsGroup>, };
 
@@ -1967,6 +2042,11 @@ export type Methods = {
   "compaction.undo": { params: UndoParams; result: Compactions };
   "embeddings.status": { params: Empty; result: Embeddings };
   "embeddings.set": { params: EmbeddingsParams; result: Embeddings };
+  "mcp.list": { params: Empty; result: McpServers };
+  "mcp.probe": { params: McpProbeParams; result: McpServers };
+  "mcp.add": { params: McpAddParams; result: McpServers };
+  "mcp.configure": { params: McpConfigureParams; result: McpServers };
+  "mcp.remove": { params: McpNameParams; result: McpServers };
   "chat.history": { params: HistoryParams; result: History };
   "chat.send": { params: SendParams; result: RunStarted };
   "chat.retry": { params: SessionKeyParams; result: RunStarted };

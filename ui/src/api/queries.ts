@@ -11,7 +11,7 @@ export const queryClient = new QueryClient({
 });
 
 /** The first part of every query key: the event that makes the query stale. `chat` is followed by its key. */
-export type Topic = "sessions" | "chat" | "settings" | "approvals" | "cron";
+export type Topic = "sessions" | "chat" | "settings" | "approvals" | "cron" | "plugins";
 
 export const statusQuery = queryOptions({
   queryKey: ["sessions", "status"],

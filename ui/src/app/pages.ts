@@ -1,4 +1,12 @@
-import { CalendarClock, HardDrive, HeartPulse, Import, type LucideIcon, Settings } from "lucide-react";
+import {
+  CalendarClock,
+  HardDrive,
+  HeartPulse,
+  Import,
+  type LucideIcon,
+  Puzzle,
+  Settings,
+} from "lucide-react";
 import type { ComponentType } from "react";
 import type { Ability } from "../remote/host";
 
@@ -51,6 +59,14 @@ export const PAGES = {
     keys: ["d"],
     needs: "storage.usage",
     load: async () => (await import("../storage/StorageScreen")).StorageScreen,
+  },
+  plugins: {
+    label: "Plugins",
+    hint: "Context engines, memory and MCP servers",
+    icon: Puzzle,
+    keys: [],
+    needs: "mcp.list",
+    load: async () => (await import("../plugins/PluginsScreen")).PluginsScreen,
   },
   import: {
     label: "Import",

@@ -24,6 +24,7 @@ pub use compaction::CompactionResult;
 pub use creel_embed::FILES as EMBEDDING_FILES;
 pub use draft::Draft;
 pub use inbox::{Admitted, Arrival, Inbox, Receipt, Renewal, event_id};
+pub use load::tool_tokens;
 pub use meaning::Embeddings;
 pub use notices::{queue_notice, waiting_notices};
 pub use pins::{MAX_PINS, pin_room, pinned, set_pinned};

@@ -45,7 +45,7 @@ pub(crate) struct Loaded {
     pub reports: usize,
 }
 
-pub(crate) fn tool_tokens(tools: &[ToolSpec]) -> u64 {
+pub fn tool_tokens(tools: &[ToolSpec]) -> u64 {
     tools
         .iter()
         .map(|tool| PER_TOOL + tokens::estimate(&tool.description) + tokens::estimate_json(&tool.parameters))
@@ -110,11 +110,12 @@ impl Chat<'_> {
         let ((pins, ratio, mut entry, context, transcript_bytes, row), instructions) = blocking(read).await??;
         omitted.iter().for_each(|(name, value)| entry.remember(name, value.clone()));
 
-        let system_prompt = match abridge(instructions.trim(), Loaded::instructions_limit(window)) {
+        let mut system_prompt = match abridge(instructions.trim(), Loaded::instructions_limit(window)) {
             shown if shown.is_empty() => SYSTEM_PROMPT.into(),
             shown => format!("{SYSTEM_PROMPT}\n\n# AGENTS.md\n\n{shown}"),
         };
-        let tools = if window.tokens < SMALLEST_WINDOW_WITH_TOOLS { Vec::new() } else { self.tools().await };
+        let mut tools = if window.tokens < SMALLEST_WINDOW_WITH_TOOLS { Vec::new() } else { self.tools().await };
+        system_prompt.extend(self.fit_tools(&mut tools, window));
         let fixed = tokens::estimate(&system_prompt) + tool_tokens(&tools);
         let size = Size { context_bytes: context.bytes, transcript_bytes, ..Size::default() };
         let conversation = Conversation::default();

@@ -187,7 +187,9 @@ impl Default for HardClear {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ToolFilter {
+    #[serde(alias = "include")]
     allow: Vec<String>,
+    #[serde(alias = "exclude")]
     deny: Vec<String>,
 }
 

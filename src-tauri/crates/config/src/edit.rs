@@ -93,6 +93,12 @@ impl Editor {
     }
 }
 
+/// What `Editor::merge` would make of `object`.
+pub fn merged(object: &Value, patch: &Value) -> Value {
+    let edited = Editor::apply(&object.to_string(), |root| root.merge(patch));
+    edited.ok().and_then(|text| crate::parse_json5(&text)).unwrap_or_default()
+}
+
 fn input(value: Value) -> CstInputValue {
     match value {
         Value::Null => CstInputValue::Null,

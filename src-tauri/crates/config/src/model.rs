@@ -205,7 +205,11 @@ impl Settings {
             .chain(&self.hooks.token)
             .chain(&self.gateway.auth.token);
         let named = keys.filter_map(|key| if let ApiKey::Variable(name) = key { Some(name.as_str()) } else { None });
-        named.chain(BUILT_IN.map(|[.., variable]| variable)).chain(["CREEL_GATEWAY_TOKEN"]).collect()
+        named
+            .chain(self.mcp.key_variables())
+            .chain(BUILT_IN.map(|[.., variable]| variable))
+            .chain(["CREEL_GATEWAY_TOKEN"])
+            .collect()
     }
 
     /// With an order, its profiles come first. Without, the provider's own key does.

@@ -97,6 +97,12 @@ impl Secrets {
         }
     }
 
+    /// Never asks the keychain.
+    pub fn source_if_known(&self, key: &ApiKey) -> Option<KeySource> {
+        let ApiKey::Keychain(id) = key else { return None };
+        self.0.lock().get(id).map(|(_, source)| *source)
+    }
+
     pub fn forget(&self, key: &ApiKey) {
         if let ApiKey::Keychain(id) = key {
             self.0.lock().remove(id);

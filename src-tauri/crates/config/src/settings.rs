@@ -9,6 +9,7 @@ use serde_json::Value;
 use crate::channels::{Binding, Channel, Commands, Hooks};
 use crate::compaction::{Compaction, Pruning};
 use crate::gateway::Gateway;
+use crate::mcp::Mcp;
 use crate::model::{Auth, ModelChoice, Provider, Thinking};
 use crate::recall::Recall;
 use crate::schedules::{Cron, Heartbeat};
@@ -26,6 +27,7 @@ pub struct Settings {
     pub bindings: Vec<Binding>,
     pub hooks: Hooks,
     pub cron: Cron,
+    pub mcp: Mcp,
     pub gateway: Gateway,
     pub plugins: Plugins,
     pub creel: Own,

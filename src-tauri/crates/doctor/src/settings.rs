@@ -37,6 +37,7 @@ pub enum SettingsGroupId {
     Session,
     DiskBudget,
     SharedDirectMessages,
+    McpServers,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
@@ -144,12 +145,14 @@ fn groups(written: &Value, resets_daily: bool) -> Vec<SettingsGroup> {
     use SettingsGroupId::*;
     let destroys = "These limits allow old chats to be destroyed for good.";
     let shares = "Everyone who writes to the agent would share one chat, and could learn what the others said.";
+    let runs = "These run with your rights, and the agent calls their tools without asking you.";
     let all = [
         (Providers, "Model providers", None, json!({"models": {"providers": providers.collect::<Value>()}})),
         (Agents, "Agents and their models", None, json!({"agents": {"defaults": defaults, "entries": entries}})),
         (Session, "Session settings", None, routing),
         (DiskBudget, "Disk budget", Some(destroys), json!({"session": {"maintenance": budget}})),
         (SharedDirectMessages, "Shared direct messages", Some(shares), json!({"session": sharing})),
+        (McpServers, "MCP servers", Some(runs), json!({"mcp": pick(&written["mcp"], &["servers"])})),
     ];
     let group = |(id, title, caution, patch): (_, &str, Option<&str>, Value)| {
         let mut values = Vec::new();
@@ -163,6 +166,8 @@ fn groups(written: &Value, resets_daily: bool) -> Vec<SettingsGroup> {
 fn describe(path: &str, value: &Value, lines: &mut Vec<String>) {
     match value {
         _ if path.ends_with(".apiKey") || path.ends_with(".headers") => lines.push(format!("{path}: (hidden)")),
+        // Any of a server's settings can hold a key.
+        _ if path.starts_with("mcp.servers.") => lines.push(path.into()),
         Value::Object(fields) if fields.is_empty() && path.starts_with("agents.entries.") => lines.push(path.into()),
         Value::Object(fields) => {
             fields
@@ -194,6 +199,7 @@ mod tests {
     fn what_can_destroy_or_leak_is_a_group_of_its_own() {
         let written = json!({
             "models": {"providers": {"p": {"baseUrl": "http://p", "apiKey": "sk-secret", "headers": {"x": "sk-secret"}}}},
+            "mcp": {"servers": {"files": {"command": "npx", "args": ["sk-secret"]}}},
             "channels": {"telegram": {"botToken": "sk-secret"}},
             "session": {"dmScope": "main", "maintenance": {"pruneAfter": "9d", "maxDiskBytes": "1gb", "rotateBytes": 5}},
         });
@@ -207,6 +213,7 @@ mod tests {
             (r#"session.maintenance.pruneAfter: "9d"; session.reset.mode: "daily""#, false),
             (r#"session.maintenance.maxDiskBytes: "1gb""#, true),
             (r#"session.dmScope: "main""#, true),
+            ("mcp.servers.files", true),
         ];
         assert_eq!(shown, expected.map(|(values, caution)| (values.to_owned(), caution)));
         assert!(!serde_json::to_string(&found).unwrap().contains("sk-secret"));

@@ -33,6 +33,7 @@ pub struct Gateway {
     pub(crate) settings: Arc<SettingsFile>,
     pub(crate) models: Models,
     pub(crate) embeddings: Arc<Embeddings>,
+    pub(crate) mcp: crate::mcp::Servers,
     pub(crate) lanes: Lanes,
     pub(crate) approvals: Approvals,
     pub(crate) devices: Registry,
@@ -70,6 +71,7 @@ impl Gateway {
             settings: SettingsFile::open(state_dir).into(),
             models: Models::default(),
             embeddings: Embeddings::new(state_dir).into(),
+            mcp: Default::default(),
             lanes: Lanes::new(closing.clone()),
             approvals: Approvals::default(),
             clock,
@@ -223,6 +225,7 @@ impl Gateway {
     /// Every meter may have moved with the model.
     pub(crate) fn settings_changed(&self) {
         self.models.forget_windows();
+        self.mcp.follow(&self.settings.current().mcp);
         self.stores.set_patience(self.patience());
         self.follow_due.notify_one();
         self.scheduler.changed.notify_one();

@@ -14,6 +14,7 @@ mod handlers;
 mod lanes;
 mod log;
 mod maintenance;
+mod mcp;
 mod messages;
 mod models;
 mod onlooker;

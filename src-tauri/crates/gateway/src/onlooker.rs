@@ -57,7 +57,8 @@ impl<'a> Onlooker<'a> {
             engine: engine_of(&self.settings),
             embeddings: &self.gateway.embeddings,
             workspace: self.workspace.clone(),
-            toolboxes: self.gateway.toolboxes(&self.row),
+            // Asking them would start other programs.
+            toolboxes: Default::default(),
             clock: &self.gateway.clock,
             cancel: &self.gateway.closing,
             draft: &self.draft,

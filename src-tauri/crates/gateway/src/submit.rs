@@ -97,7 +97,7 @@ impl Said {
     }
 }
 
-fn image_block(Attachment { mime_type, content }: Attachment) -> Result<Value> {
+pub(crate) fn image_block(Attachment { mime_type, content }: Attachment) -> Result<Value> {
     let data = content.rsplit(',').next().unwrap_or_default().trim();
     let is_base64 = !data.is_empty() && data.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte));
     if !is_base64 || !["image/png", "image/jpeg", "image/gif", "image/webp"].contains(&mime_type.as_str()) {

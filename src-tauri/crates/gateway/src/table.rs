@@ -143,6 +143,11 @@ methods! {
     CompactionUndo      "compaction.undo"       WRITE (p::UndoParams) -> p::Compactions = compactions::undo;
     EmbeddingsStatus    "embeddings.status"     READ  (p::Empty) -> p::Embeddings = embeddings::status;
     EmbeddingsSet       "embeddings.set"        WRITE (p::EmbeddingsParams) -> p::Embeddings = embeddings::set;
+    McpList             "mcp.list"              READ  (p::Empty) -> p::McpServers = mcp::list;
+    McpProbe            "mcp.probe"             READ  (p::McpProbeParams) -> p::McpServers = mcp::probe;
+    McpAdd              "mcp.add"               WRITE (p::McpAddParams) -> p::McpServers = mcp::add;
+    McpConfigure        "mcp.configure"         WRITE (p::McpConfigureParams) -> p::McpServers = mcp::configure;
+    McpRemove           "mcp.remove"            WRITE (p::McpNameParams) -> p::McpServers = mcp::remove;
     ChatHistory         "chat.history"          READ  (p::HistoryParams) -> p::History = history::history;
     ChatSend            "chat.send"             WRITE (p::SendParams) -> p::RunStarted = chat::send;
     ChatRetry           "chat.retry"            WRITE (p::SessionKeyParams) -> p::RunStarted = chat::retry;

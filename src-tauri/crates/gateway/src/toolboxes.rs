@@ -6,10 +6,11 @@ use creel_agent::{Toolbox, Toolboxes};
 use creel_store::Row;
 
 use crate::gateway::Gateway;
+use crate::mcp::McpTools;
 
 impl Gateway {
-    pub(crate) fn toolboxes(&self, _row: &Row) -> Toolboxes {
-        let boxes: Vec<Arc<dyn Toolbox>> = Vec::new();
+    pub(crate) fn toolboxes(self: &Arc<Self>, _row: &Row) -> Toolboxes {
+        let boxes: Vec<Arc<dyn Toolbox>> = vec![Arc::new(McpTools::new(self.clone()))];
         Toolboxes::new(boxes)
     }
 }

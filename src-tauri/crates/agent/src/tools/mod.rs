@@ -7,7 +7,7 @@ mod shell;
 mod toolbox;
 mod workspace;
 
-use creel_models::ToolSpec;
+use creel_models::{ToolSpec, Window};
 use creel_session::Message;
 use creel_store::SAVED_NOTE;
 use serde_json::{Value, json};
@@ -15,10 +15,13 @@ use serde_json::{Value, json};
 pub use self::toolbox::{Toolbox, Toolboxes};
 pub use self::workspace::{Sender, Workspace};
 use crate::chat::{Chat, Spawn, blocking};
+use crate::load::tool_tokens;
 
 /// The text for the model, either way.
 type ToolResult<T = String> = Result<T, String>;
 
+/// OpenAI refuses a request with more.
+const MAX_TOOLS: usize = 128;
 const STOPPED: &str = "The user stopped the turn before this call finished.";
 
 #[derive(Clone, Copy)]
@@ -65,6 +68,21 @@ impl Chat<'_> {
             self.cancel.run_until_cancelled(self.toolboxes.add_to(&mut tools)).await;
         }
         tools
+    }
+
+    /// Leaves out the toolboxes' tools that no request could carry, and returns what to tell the model.
+    pub(crate) fn fit_tools(&self, tools: &mut Vec<ToolSpec>, window: Window) -> Option<String> {
+        let (all, mut room) = (tools.len(), window.tokens / 3);
+        let others = tools.split_off(self.own_tools().len().min(all));
+        let fits = |tool: &ToolSpec| {
+            room.checked_sub(tool_tokens(std::slice::from_ref(tool))).map(|left| room = left).is_some()
+        };
+        tools.extend(others.into_iter().filter(fits));
+        tools.truncate(MAX_TOOLS);
+        (tools.len() < all).then(|| {
+            let left_out = all - tools.len();
+            format!("\n\n{left_out} more tools did not fit. If one is missed, the user can make room by switching others off in Plugins.")
+        })
     }
 
     pub(crate) async fn use_tool(&self, call: Call<'_>) -> ToolResult<Vec<Value>> {

@@ -1,6 +1,7 @@
 mod access;
 mod context;
 mod doctor;
+mod mcp;
 mod outside;
 mod remote;
 mod sessions;
@@ -12,6 +13,7 @@ use clap::{Parser, Subcommand};
 pub use self::access::*;
 pub use self::context::*;
 pub use self::doctor::*;
+pub use self::mcp::*;
 pub use self::outside::*;
 pub use self::remote::*;
 pub use self::sessions::*;
@@ -102,12 +104,8 @@ pub enum Command {
     Dashboard,
     /// Print the gateway's log
     Logs(Logs),
-    /// Offer history search and fetch to other agents, read-only, over MCP on stdio
-    Mcp {
-        /// Only this agent's chats
-        #[arg(long, value_name = "ID")]
-        agent: Option<String>,
-    },
+    /// Manage the agent's MCP servers. Alone, it offers history search to other agents, read-only, on stdio
+    Mcp(Mcp),
     /// Print a completion script for a shell
     #[command(visible_alias = "completion")]
     Completions { shell: clap_complete::Shell },

@@ -14,6 +14,7 @@ mod inbound;
 mod logs;
 mod marks;
 mod mcp;
+mod mcp_servers;
 mod models;
 mod moves;
 mod remote;
@@ -56,7 +57,7 @@ pub async fn run(state_dir: &Path, reach: Reach, command: Command, output: Outpu
             asked.await.ok().and_then(|door| door.ok()).unwrap_or_else(|| Connection::local(state_dir))
         }
         // These outlast any one gateway.
-        Command::Mcp { .. } | Command::Logs(_) => Connection::local(state_dir),
+        Command::Mcp(Mcp { action: None, .. }) | Command::Logs(_) => Connection::local(state_dir),
         _ => Connection::open(state_dir, writes(&command)).await?,
     };
     let result = dispatch(&door, command, output).await;
@@ -103,6 +104,7 @@ fn writes(command: &Command) -> bool {
         }
         Command::Devices { action } => !matches!(action, None | Some(DevicesAction::List)),
         Command::Embeddings { action } => action.is_some(),
+        Command::Mcp(Mcp { action: Some(action), .. }) => action.writes(),
         Command::Inbound(_) | Command::Wake { .. } => true,
         Command::Gateway(Gateway::Call { method, .. }) => creel_gateway::writes(method),
         _ => false,
@@ -122,7 +124,8 @@ async fn dispatch(door: &Connection, command: Command, output: Output) -> Result
         Command::Devices { action } => devices::run(door, action.unwrap_or(DevicesAction::List), output).await,
         Command::Dashboard => devices::dashboard(door, output).await,
         Command::Logs(args) => logs::show(door, args, output).await,
-        Command::Mcp { agent } => mcp::serve(door, agent).await,
+        Command::Mcp(Mcp { action: None, agent }) => mcp::serve(door, agent).await,
+        Command::Mcp(Mcp { action: Some(action), .. }) => mcp_servers::run(door, action, output).await,
         Command::Status => status::show(door, output).await,
         Command::Import(import) => import::run(door, import, output).await,
         Command::Export(export) => doctor::export(door, export, output).await,

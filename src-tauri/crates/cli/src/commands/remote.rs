@@ -23,11 +23,15 @@ impl Reach {
     /// Leaves out the flags that the command has a meaning of its own for.
     fn meant_for_host(self, command: &Command) -> Result<Self> {
         let urls = std::env::args().filter(|arg| arg == "--url" || arg.starts_with("--url=")).count();
+        let has_own_url = matches!(
+            command,
+            Command::Models(Models::Connect { .. }) | Command::Mcp(Mcp { action: Some(McpAction::Add(_)), .. })
+        );
         match command {
-            Command::Models(Models::Connect { .. }) if urls > 1 => {
-                Err(ApiError::invalid("Here --url is the model's address. Name the gateway's host with --connection."))
+            _ if has_own_url && urls > 1 => {
+                Err(ApiError::invalid("Here --url is the server's address. Name the gateway's host with --connection."))
             }
-            Command::Models(Models::Connect { .. }) => Ok(Self { url: None, ..self }),
+            _ if has_own_url => Ok(Self { url: None, ..self }),
             Command::Gateway(Gateway::Run { .. }) if self.url.is_some() || self.connection.is_some() => {
                 Err(ApiError::invalid("`gateway run` serves this computer's state. Run it on that host instead."))
             }

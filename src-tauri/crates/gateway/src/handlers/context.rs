@@ -107,8 +107,9 @@ pub async fn preview(gateway: Arc<Gateway>, params: ContextParams) -> Result<Con
         None if message.is_some() || key == gateway.key("main")? => Row::unstarted(&key),
         None => return Err(gateway.wrong_key(&key)),
     };
+    let toolboxes = gateway.toolboxes(&row);
     let onlooker = Onlooker::new(&gateway, gateway.stores.get_or_create(key.agent())?, row);
-    let chat = onlooker.chat();
+    let chat = creel_agent::Chat { toolboxes, ..onlooker.chat() };
     let preview = chat.preview(&onlooker.model, message.as_deref(), params.token_budget).await?;
     Ok(ContextPreview {
         session_key: key.to_string(),

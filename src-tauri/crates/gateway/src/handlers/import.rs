@@ -67,6 +67,10 @@ pub async fn take_settings(gateway: Arc<Gateway>, params: TakeSettingsParams) ->
                 providers.retain(|name, _| !known.models.providers.contains_key(name));
                 providers.iter_mut().for_each(|(name, provider)| secure_key(gateway, name, provider));
             });
+            if let Some(servers) = group.patch.get_mut("mcp").and_then(|mcp| mcp["servers"].as_object_mut()) {
+                servers.retain(|name, _| !known.mcp.servers.contains_key(name));
+                servers.iter_mut().for_each(|(name, server)| super::mcp::secure_keys(gateway, name, server));
+            }
         }
         save(gateway, |root| groups.iter().for_each(|group| root.fill(&group.patch)))
     };

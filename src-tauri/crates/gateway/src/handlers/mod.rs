@@ -20,6 +20,7 @@ pub mod life;
 pub mod list;
 pub mod logs;
 pub mod lookup;
+pub mod mcp;
 pub mod migration;
 pub mod providers;
 pub mod removal;

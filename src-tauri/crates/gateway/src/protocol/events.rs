@@ -139,6 +139,8 @@ pub enum GatewayEvent {
     ImportProgress(ImportProgress),
     #[serde(rename = "settings.changed")]
     SettingsChanged(Empty),
+    #[serde(rename = "mcp.changed")]
+    McpChanged(Empty),
     #[serde(rename = "cron")]
     Cron(CronEvent),
     #[serde(rename = "session.message")]
@@ -150,7 +152,7 @@ pub enum GatewayEvent {
 }
 
 impl GatewayEvent {
-    pub(crate) const NAMES: [&str; 12] = [
+    pub(crate) const NAMES: [&str; 13] = [
         "chat",
         "agent",
         "exec.approval.requested",
@@ -159,6 +161,7 @@ impl GatewayEvent {
         "session.operation",
         "import.progress",
         "settings.changed",
+        "mcp.changed",
         "cron",
         "session.message",
         "device.pair.requested",
