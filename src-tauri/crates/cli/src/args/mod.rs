@@ -3,6 +3,8 @@ mod context;
 mod doctor;
 mod mcp;
 mod outside;
+#[cfg(test)]
+mod reference;
 mod remote;
 mod sessions;
 
