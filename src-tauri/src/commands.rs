@@ -8,7 +8,7 @@ use tokio::sync::oneshot;
 
 use crate::gateway::Gateway;
 use crate::remote::Remote;
-use crate::window::PendingSession;
+use crate::window::{PendingPlace, Place};
 
 /// The door to the method table. The result is already JSON and passes through unparsed.
 #[tauri::command]
@@ -17,8 +17,9 @@ pub async fn call(
     remote: State<'_, Remote>,
     method: String,
     params: serde_json::Value,
+    on_this_computer: Option<bool>,
 ) -> Result<Response, ApiError> {
-    let connection = match remote.connection() {
+    let connection = match remote.connection().filter(|_| on_this_computer != Some(true)) {
         Some(connection) => connection?,
         None => gateway.connect().await?,
     };
@@ -42,7 +43,7 @@ pub async fn open_link(url: String) -> Result<(), ApiError> {
 }
 
 #[tauri::command]
-pub fn take_pending_session(pending: State<'_, PendingSession>) -> Option<String> {
+pub fn take_pending_place(pending: State<'_, PendingPlace>) -> Option<Place> {
     pending.take()
 }
 

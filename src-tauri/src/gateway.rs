@@ -7,9 +7,10 @@ use creel_gateway::protocol::SessionsChanged;
 use creel_gateway::{ApiError, Connection, Events, GatewayEvent};
 use tauri::async_runtime::spawn;
 use tauri::{AppHandle, Emitter, Manager};
-use tokio::sync::{Mutex, Notify};
+use tokio::sync::Mutex;
 
 use crate::remote::Remote;
+use crate::watch::Watch;
 
 enum Link {
     Down(ApiError),
@@ -32,17 +33,11 @@ pub struct Gateway {
     /// As given. It is checked on connecting, so that a fault in it shows in the window.
     state_dir: Option<PathBuf>,
     link: Mutex<Link>,
-    changed: Notify,
 }
 
 impl Gateway {
     pub fn new(app: AppHandle, state_dir: Option<PathBuf>) -> Self {
-        Self {
-            app,
-            state_dir,
-            link: Mutex::new(Link::Down(ApiError::unavailable("Creel is starting."))),
-            changed: Notify::new(),
-        }
+        Self { app, state_dir, link: Mutex::new(Link::Down(ApiError::unavailable("Creel is starting."))) }
     }
 
     /// Hosts the gateway, or attaches to the one that owns the state, unless already connected.
@@ -56,7 +51,7 @@ impl Gateway {
                 }
                 Err(cause) => Link::Down(cause),
             };
-            self.changed.notify_one();
+            self.app.state::<Watch>().start_over();
         }
         link.connection()
     }
@@ -66,13 +61,8 @@ impl Gateway {
         self.link.lock().await.connection()
     }
 
-    /// Returns once the gateway's status may differ from what it was at the previous return.
-    pub async fn changed(&self) {
-        self.changed.notified().await;
-    }
-
-    pub fn note_change(&self) {
-        self.changed.notify_one();
+    pub fn state_dir(&self) -> Result<PathBuf, ApiError> {
+        creel_gateway::state_dir(self.state_dir.clone())
     }
 
     pub async fn close(&self) {
@@ -83,7 +73,7 @@ impl Gateway {
     }
 
     async fn host(&self) -> Result<Connection, ApiError> {
-        Connection::host(&creel_gateway::state_dir(self.state_dir.clone())?).await
+        Connection::host(&self.state_dir()?).await
     }
 
     fn publish_own(&self, event: &GatewayEvent) {
@@ -94,9 +84,7 @@ impl Gateway {
 
     /// An event of the host that is shown.
     pub fn publish(&self, event: &GatewayEvent) {
-        if matches!(event, GatewayEvent::SessionsChanged(_) | GatewayEvent::SettingsChanged(_)) {
-            self.changed.notify_one();
-        }
+        self.app.state::<Watch>().note(event);
         if let Err(error) = self.app.emit("gateway-event", event) {
             tracing::warn!("an event did not reach the window: {error}");
         }

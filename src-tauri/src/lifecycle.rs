@@ -2,22 +2,16 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use tauri::plugin::TauriPlugin;
 use tauri::{AppHandle, Manager, RunEvent, Wry, async_runtime};
 
 use crate::gateway::Gateway;
-use crate::{tray, window};
+use crate::{args, tray, window};
 
-/// Without this check GTK panics, with no hint at what to do.
-pub fn require_display() -> Result<(), &'static str> {
-    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
-    if cfg!(target_os = "linux") && !is_set("DISPLAY") && !is_set("WAYLAND_DISPLAY") {
-        return Err("there is no display to open a window on. \
-                    On a server, use `creel gateway run` instead.");
-    }
-    Ok(())
-}
+/// At login, the desktop's panel may start after Creel does.
+const WAIT_FOR_PANEL: Duration = Duration::from_secs(10);
 
 /// A second launch shows the first one's window. On Linux each state directory counts apart.
 pub fn single_instance(state_dir: Option<PathBuf>) -> TauriPlugin<Wry> {
@@ -25,8 +19,25 @@ pub fn single_instance(state_dir: Option<PathBuf>) -> TauriPlugin<Wry> {
     creel_gateway::state_dir(state_dir).ok().hash(&mut hasher);
     tauri_plugin_single_instance::Builder::new()
         .dbus_id(format!("app.creel.desktop.state{:x}", hasher.finish()))
-        .callback(|app, _args, _cwd| window::show(app, None))
+        .callback(|app, given, _cwd| {
+            if !given.iter().any(|arg| arg == args::TRAY) {
+                window::show(app, None);
+            }
+        })
         .build()
+}
+
+/// An app with neither an icon nor a window could not be found, or quit.
+pub fn open_unless_in_tray(app: &AppHandle) {
+    let (app, began) = (app.clone(), Instant::now());
+    std::thread::spawn(move || {
+        while !tray::is_visible(&app) && !window::is_open(&app) {
+            if began.elapsed() > WAIT_FOR_PANEL {
+                return window::show(&app, None);
+            }
+            std::thread::sleep(Duration::from_millis(250));
+        }
+    });
 }
 
 pub fn quit_on_signal(app: &AppHandle) {

@@ -8,6 +8,7 @@ use creel_gateway::{ApiError, Connection};
 use tauri::{AppHandle, Emitter, Manager, State};
 
 use crate::gateway::Gateway;
+use crate::watch::Watch;
 use crate::window;
 
 type Result<T = ()> = std::result::Result<T, ApiError>;
@@ -63,7 +64,7 @@ pub async fn show_chosen(app: &AppHandle) -> Result {
 }
 
 fn announce(app: &AppHandle) {
-    app.state::<Gateway>().note_change();
+    app.state::<Watch>().start_over();
     if let Err(error) = app.emit("remote-changed", ()) {
         tracing::warn!("an event did not reach the window: {error}");
     }

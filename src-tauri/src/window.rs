@@ -2,6 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use serde::{Deserialize, Serialize};
 use tauri::webview::NewWindowResponse;
 use tauri::{AppHandle, Emitter, Manager, Url, WebviewWindow, WebviewWindowBuilder};
 
@@ -9,18 +10,36 @@ use crate::remote::Remote;
 
 const LABEL: &str = "main";
 
-/// A chat to open once the page has loaded: an event sent before that would be lost.
-#[derive(Default)]
-pub struct PendingSession(Mutex<Option<String>>);
+/// Where the tray or a notification sends the user.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Place {
+    Chat(String),
+    Page(Page),
+}
 
-impl PendingSession {
-    pub fn take(&self) -> Option<String> {
+/// Named as in `ui/src/app/pages.ts`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Page {
+    Health,
+    Import,
+    Overview,
+    Storage,
+}
+
+/// A place to open once the page has loaded: an event sent before that would be lost.
+#[derive(Default)]
+pub struct PendingPlace(Mutex<Option<Place>>);
+
+impl PendingPlace {
+    pub fn take(&self) -> Option<Place> {
         self.replace(None)
     }
 
-    fn replace(&self, key: Option<String>) -> Option<String> {
+    fn replace(&self, place: Option<Place>) -> Option<Place> {
         let mut pending = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        std::mem::replace(&mut pending, key)
+        std::mem::replace(&mut pending, place)
     }
 }
 
@@ -39,20 +58,24 @@ fn title(app: &AppHandle) -> String {
     format!("{} · Creel", app.state::<Remote>().host_name())
 }
 
+pub fn is_open(app: &AppHandle) -> bool {
+    app.get_webview_window(LABEL).is_some()
+}
+
 pub fn retitle(app: &AppHandle) {
     if let Some(Err(error)) = app.get_webview_window(LABEL).map(|window| window.set_title(&title(app))) {
         tracing::warn!("cannot name the host in the window's title: {error}");
     }
 }
 
-/// Brings the window to the front, at the chat `session` if one is given.
-pub fn show(app: &AppHandle, session: Option<String>) {
+/// Brings the window to the front, at `place` if one is given.
+pub fn show(app: &AppHandle, place: Option<Place>) {
     let app = app.clone();
     // On Windows, building a webview inside an event handler deadlocks.
     tauri::async_runtime::spawn_blocking(move || {
-        app.state::<PendingSession>().replace(session.clone());
+        app.state::<PendingPlace>().replace(place.clone());
         let shown = match app.get_webview_window(LABEL) {
-            Some(window) => raise(&window, session),
+            Some(window) => raise(&window, place),
             None => create(&app),
         };
         if let Err(error) = shown {
@@ -61,9 +84,9 @@ pub fn show(app: &AppHandle, session: Option<String>) {
     });
 }
 
-fn raise(window: &WebviewWindow, session: Option<String>) -> tauri::Result<()> {
-    if let Some(key) = session {
-        window.emit("open-session", key)?;
+fn raise(window: &WebviewWindow, place: Option<Place>) -> tauri::Result<()> {
+    if let Some(place) = place {
+        window.emit("open-place", place)?;
     }
     window.unminimize()?;
     window.set_focus()

@@ -44,7 +44,7 @@ describe.each([
     expect(await sandbox.json<Status>("status")).toMatchObject({
       stateDir: sandbox.stateDir,
       gateway: { reachable: running },
-      sessions: { count: 4, fullest: { key: GARDEN } },
+      sessions: { count: 4, fullest: [{ key: GARDEN }, {}, {}] },
       problems: [],
     });
     expect(await sandbox.text("status")).toContain(sandbox.stateDir);

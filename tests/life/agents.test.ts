@@ -26,7 +26,7 @@ test("a new agent has its own model, workspace and store", async () => {
 test("a taken or unsafe id, the default agent and an unknown one are all refused", async () => {
   const life = await Life.start({ agents: [{ id: "main" }, { id: "work", default: true }] });
   const before = readFileSync(life.settingsFile, "utf8");
-  for (const agentId of ["main", "WORK", "../up", "a:b"])
+  for (const agentId of ["main", "WORK", "../up", "a:b", "NUL", "com1"])
     await life.refusal("agents.create", { name: "New", agentId });
   for (const agentId of ["work", "Work", "nobody"]) await life.refusal("agents.delete", { agentId });
   await life.refusal("agents.restore", { agentId: "nobody" });

@@ -38,6 +38,10 @@ export class Child {
     });
   }
 
+  get pid(): number | undefined {
+    return this.#process.pid;
+  }
+
   /** Like `until`, but fails as soon as the process has ended. */
   whileRunning<T>(what: string, probe: Parameters<typeof until<T>>[1]): Promise<T> {
     return until(what, () => {

@@ -33,6 +33,10 @@ export class Desktop extends Sandbox {
     return new Child(binary("creel-desktop"), args, this.env);
   }
 
+  async hasWindow(): Promise<boolean> {
+    return (await this.#windowId()) !== undefined;
+  }
+
   window(): Promise<string> {
     return until("the window", () => this.#windowId());
   }
@@ -40,7 +44,7 @@ export class Desktop extends Sandbox {
   /** As the close button in the title bar does. */
   async closeWindow(): Promise<void> {
     await this.#wmctrl("-i", "-c", await this.window());
-    await until("the window to close", async () => (await this.#windowId()) === undefined);
+    await until("the window to close", async () => !(await this.hasWindow()));
   }
 
   async resizeWindow(width: number, height: number): Promise<void> {

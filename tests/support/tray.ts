@@ -1,26 +1,20 @@
-import { createRequire } from "node:module";
-import { promisify } from "node:util";
-import { onTestFinished } from "vitest";
 import type { Desktop } from "./desktop";
+import { Bus, type Variant } from "./session-bus";
 import { until } from "./wait";
-
-// The package's own types cover neither session buses nor exported objects.
-const dbus = createRequire(import.meta.url)("@homebridge/dbus-native");
 
 const WATCHER = "org.kde.StatusNotifierWatcher";
 
-type Variant<T> = [signature: unknown, value: [T]];
 type Layout = [id: number, properties: [string, Variant<unknown>][], children: Variant<Layout>[]];
 type Item = { id: number; label: string };
+type Pixmap = [width: number, height: number, pixels: Buffer];
 
-/** Stands in for a desktop panel: accepts a tray icon, then reads and clicks its menu. */
+/** Stands in for a desktop panel: accepts a tray icon, then reads it and clicks its menu. */
 export class Tray {
-  readonly #bus;
+  readonly #bus: Bus;
   #owner: string | undefined;
 
   private constructor(desktop: Desktop) {
-    this.#bus = dbus.sessionBus({ busAddress: desktop.env.DBUS_SESSION_BUS_ADDRESS });
-    onTestFinished(() => void this.#bus.connection.end());
+    this.#bus = new Bus(desktop);
   }
 
   static async start(desktop: Desktop): Promise<Tray> {
@@ -31,13 +25,27 @@ export class Tray {
         tray.#owner = message.sender;
       },
     };
-    tray.#bus.exportInterface(watcher, "/StatusNotifierWatcher", {
+    await tray.#bus.serve(watcher, "/StatusNotifierWatcher", {
       name: WATCHER,
       methods: { RegisterStatusNotifierItem: ["s", ""] },
       properties: { IsStatusNotifierHostRegistered: "b" },
     });
-    await promisify(tray.#bus.requestName).call(tray.#bus, WATCHER, 0);
     return tray;
+  }
+
+  /** The tooltip, and the pixels of the icon. */
+  async icon(): Promise<{ tooltip: string; picture: string }> {
+    const [[, [[, [[, , pixels]], , tooltip]]]] = await this.#bus.call<
+      [Variant<[string, Pixmap[], string, string]>]
+    >({
+      destination: await this.#destination(),
+      path: "/StatusNotifierItem",
+      interface: "org.freedesktop.DBus.Properties",
+      member: "Get",
+      signature: "ss",
+      body: ["org.kde.StatusNotifierItem", "ToolTip"],
+    });
+    return { tooltip, picture: pixels.toString("base64") };
   }
 
   /** The labels as a panel draws them. */
@@ -50,16 +58,12 @@ export class Tray {
       (await this.#items()).find((item) => label.test(item.label)),
     );
     // Quit may end the app before it answers, so the caller waits for the effect instead.
-    this.#bus.invoke(await this.#message("Event", "isvu", [id, "clicked", ["s", ""], 0]), () => {});
+    this.#bus.call(await this.#toMenu("Event", "isvu", [id, "clicked", ["s", ""], 0])).catch(() => {});
   }
 
   async #items(): Promise<Item[]> {
-    const message = await this.#message("GetLayout", "iias", [0, -1, []]);
-    const [, , children] = await new Promise<Layout>((resolve, reject) => {
-      this.#bus.invoke(message, (error: unknown, _revision: number, root: Layout) =>
-        error ? reject(error) : resolve(root),
-      );
-    });
+    const message = await this.#toMenu("GetLayout", "iias", [0, -1, []]);
+    const [, [, , children]] = await this.#bus.call<[revision: number, Layout]>(message);
     return children.flatMap(([, [[id, properties]]]) => {
       const label = new Map(properties).get("label")?.[1][0];
       // On the wire `_` marks a shortcut letter, and `__` is an underscore.
@@ -67,8 +71,12 @@ export class Tray {
     });
   }
 
-  async #message(member: string, signature: string, body: unknown[]): Promise<object> {
-    const destination = await until("a tray icon", () => this.#owner);
+  #destination(): Promise<string> {
+    return until("a tray icon", () => this.#owner);
+  }
+
+  async #toMenu(member: string, signature: string, body: unknown[]): Promise<object> {
+    const destination = await this.#destination();
     return { destination, path: "/MenuBar", interface: "com.canonical.dbusmenu", member, signature, body };
   }
 }

@@ -10,9 +10,9 @@ import type { Status } from "../support/protocol";
 import { binary, Sandbox } from "../support/sandbox";
 import { App, id } from "../support/webdriver";
 
-test("with no tray, closing the window quits", async () => {
+test("with no tray, a start at login opens the window after all, and closing it quits", async () => {
   const desktop = await Desktop.start();
-  const app = desktop.launch();
+  const app = desktop.launch("--tray");
   await desktop.closeWindow();
   expect(await app.exited()).toBe(0);
 });

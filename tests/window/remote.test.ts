@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { Child } from "../support/child";
 import { Desktop } from "../support/desktop";
@@ -8,7 +9,7 @@ import type { Devices, Status } from "../support/protocol";
 import { startProxy } from "../support/proxy";
 import { addConnection, connection, openEmptyApp, switchHost, use } from "../support/remote";
 import { Tray } from "../support/tray";
-import { App, ENTER, id } from "../support/webdriver";
+import { App, ENTER, id, KEY } from "../support/webdriver";
 import { openWorkspace } from "./workspace";
 
 async function startHost() {
@@ -59,6 +60,11 @@ test("a lost host is found again with the draft kept, and is remembered across a
   await expect
     .poll(async () => (await tray.labels()).slice(0, 2))
     .toEqual([named, "Gateway running · 1 chat"]);
+
+  await app.openPage("settings");
+  await app.click(id("desktop-switch", { name: "creel.notifications.largeStore" }));
+  await expect.poll(() => readFileSync(desktop.settingsFile, "utf8")).toMatch(/largeStore"?: false/);
+  await app.press(KEY.escape);
 
   await host.child.stop();
   await app.see(id("reconnecting"), "harbour");

@@ -1,65 +1,97 @@
-//! The tray icon, and the task that keeps its menu current.
+//! The tray icon.
 
-mod panel;
-mod summary;
+mod menu;
 
-use std::time::Duration;
-
-use creel_gateway::protocol::Status;
-use creel_gateway::remote::LinkState;
-use creel_gateway::{ApiError, Empty, methods};
+use tauri::image::Image;
 use tauri::menu::{Menu, MenuBuilder, MenuEvent, MenuItemBuilder};
 use tauri::tray::{MouseButton, MouseButtonState, TrayIcon, TrayIconBuilder, TrayIconEvent};
-use tauri::{AppHandle, Manager, Wry};
+use tauri::{AppHandle, Manager, Wry, include_image};
 
-use self::summary::Summary;
-use crate::gateway::Gateway;
+use self::menu::{Action, Contents, Line, Mood};
 use crate::remote::Remote;
-use crate::window;
+use crate::watch::{self, Snapshot};
+use crate::{platform, window};
 
 const TRAY_ID: &str = "creel";
-const OPEN: &str = "open";
-const QUIT: &str = "quit";
-/// Followed by a session key, so that a click opens the chat that the label named.
-const OPEN_CHAT: &str = "chat:";
-const PAUSE_BETWEEN_UPDATES: Duration = Duration::from_millis(500);
 
 pub fn create(app: &AppHandle) -> tauri::Result<()> {
-    let tray = TrayIconBuilder::with_id(TRAY_ID)
-        .icon(tauri::include_image!("icons/tray.png"))
-        .tooltip("Creel")
-        .menu(&menu(app, &Summary::starting(&app.state::<Remote>().host_name()))?)
+    let Contents { mood, lines } = Contents::starting(&app.state::<Remote>().host_name());
+    let (image, tooltip) = looks(mood);
+    TrayIconBuilder::with_id(TRAY_ID)
+        .icon(image)
+        .tooltip(tooltip)
+        .menu(&build_menu(app, &lines)?)
         .show_menu_on_left_click(cfg!(target_os = "macos"))
         .on_menu_event(on_menu_event)
         .on_tray_icon_event(on_icon_event)
-        .build(app)?;
-    tauri::async_runtime::spawn(keep_current(tray));
-    Ok(())
+        .build(app)
+        .map(drop)
 }
 
 /// Whether the user could get the window back from the tray.
 pub fn is_visible(app: &AppHandle) -> bool {
-    app.tray_by_id(TRAY_ID).is_some() && panel::shows_icons()
+    app.tray_by_id(TRAY_ID).is_some() && platform::has_tray()
 }
 
-fn menu(app: &AppHandle, summary: &Summary) -> tauri::Result<Menu<Wry>> {
-    let fact = |text: &str| MenuItemBuilder::new(text).enabled(false).build(app);
-    let mut menu = MenuBuilder::new(app).item(&fact(&summary.host)?).item(&fact(&summary.state)?);
-    if let Some(chat) = &summary.fullest {
-        menu = menu.text(format!("{OPEN_CHAT}{}", chat.key), &chat.label);
+/// Redraws only when something differs, because a new menu closes one that is open.
+pub struct Icon {
+    app: AppHandle,
+    shown: Option<Contents>,
+}
+
+impl Icon {
+    pub fn new(app: AppHandle) -> Self {
+        Self { app, shown: None }
     }
-    menu.separator().text(OPEN, "Open Creel").text(QUIT, "Quit").build()
+
+    pub async fn show(&mut self, snapshot: &Snapshot) {
+        let contents = Contents::of(snapshot);
+        let Some(tray) = self.app.tray_by_id(TRAY_ID).filter(|_| self.shown.as_ref() != Some(&contents)) else {
+            return;
+        };
+        self.shown = Some(contents.clone());
+        // This waits for the main thread, which at exit waits for the async workers.
+        if let Err(error) = tauri::async_runtime::spawn_blocking(move || draw(&tray, &contents)).await.flatten() {
+            tracing::warn!("cannot update the tray: {error}");
+        }
+    }
+}
+
+fn draw(tray: &TrayIcon, contents: &Contents) -> tauri::Result<()> {
+    let (image, tooltip) = looks(contents.mood);
+    tray.set_icon(Some(image))?;
+    tray.set_tooltip(Some(tooltip))?;
+    tray.set_menu(Some(build_menu(tray.app_handle(), &contents.lines)?))
+}
+
+fn looks(mood: Mood) -> (Image<'static>, &'static str) {
+    match mood {
+        Mood::Fine => (include_image!("icons/tray.png"), "Creel"),
+        Mood::Working => (include_image!("icons/tray-working.png"), "Creel is working"),
+        Mood::NeedsAttention => (include_image!("icons/tray-attention.png"), "Creel needs attention"),
+    }
+}
+
+fn build_menu(app: &AppHandle, lines: &[Line]) -> tauri::Result<Menu<Wry>> {
+    let mut menu = MenuBuilder::new(app);
+    for line in lines {
+        menu = match line {
+            Line::Fact(text) => menu.item(&MenuItemBuilder::new(text).enabled(false).build(app)?),
+            // The id holds the action itself, so that a click does what the label said even if the menu has changed.
+            Line::Item(text, action) => menu.text(serde_json::to_string(action)?, text),
+            Line::Separator => menu.separator(),
+        };
+    }
+    menu.build()
 }
 
 fn on_menu_event(app: &AppHandle, event: MenuEvent) {
-    match event.id().as_ref() {
-        OPEN => window::show(app, None),
-        QUIT => app.exit(0),
-        id => {
-            if let Some(key) = id.strip_prefix(OPEN_CHAT) {
-                window::show(app, Some(key.to_owned()));
-            }
-        }
+    match serde_json::from_str(event.id().as_ref()) {
+        Ok(Action::Open) => window::show(app, None),
+        Ok(Action::Visit(place)) => watch::visit(app, place),
+        Ok(Action::Quit) => app.exit(0),
+        // An item of the application menu on macOS.
+        Err(_) => {}
     }
 }
 
@@ -70,36 +102,4 @@ fn on_icon_event(tray: &TrayIcon, event: TrayIconEvent) {
     if clicked && !cfg!(target_os = "macos") {
         window::show(tray.app_handle(), None);
     }
-}
-
-async fn keep_current(tray: TrayIcon) {
-    let (gateway, remote) = (tray.app_handle().state::<Gateway>(), tray.app_handle().state::<Remote>());
-    let mut shown = None;
-    loop {
-        gateway.changed().await;
-        let host = remote.host_name();
-        let summary = match remote.view().map(|view| view.state) {
-            Some(LinkState { host: None, obstacle }) => Summary::unconnected(&host, obstacle.as_ref()),
-            _ => Summary::of(&host, status(&gateway, &remote).await),
-        };
-        if shown.as_ref() != Some(&summary) {
-            shown = Some(summary.clone());
-            let tray = tray.clone();
-            // This waits for the main thread, which at exit waits for the async workers.
-            let drawn =
-                tauri::async_runtime::spawn_blocking(move || tray.set_menu(Some(menu(tray.app_handle(), &summary)?)));
-            if let Err(error) = drawn.await.flatten() {
-                tracing::warn!("cannot update the tray menu: {error}");
-            }
-        }
-        tokio::time::sleep(PAUSE_BETWEEN_UPDATES).await;
-    }
-}
-
-async fn status(gateway: &Gateway, remote: &Remote) -> Result<Status, ApiError> {
-    let connection = match remote.connection() {
-        Some(connection) => connection?,
-        None => gateway.current().await?,
-    };
-    connection.call::<methods::Status>(Empty {}).await
 }

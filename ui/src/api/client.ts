@@ -53,26 +53,29 @@ export function call<M extends keyof Methods>(method: M, params: Methods[M]["par
 
 export const onGatewayEvent = transport.onEvent;
 
+/** Where the tray or a notification sends the user. */
+export type Place = { chat: string } | { page: string };
+
 type Shell = {
   /** Absent in a browser, which cannot see the folders of the gateway's host. */
   pickFolder?: (title: string) => Promise<string | null>;
   openLink: (url: string) => Promise<unknown>;
-  takePendingSession: () => Promise<string | null>;
-  onOpenSession: (handle: (key: string) => void) => Promise<unknown>;
+  takePendingPlace: () => Promise<Place | null>;
+  onOpenPlace: (handle: (place: Place) => void) => Promise<unknown>;
 };
 
 const desktopShell: Shell = {
   pickFolder: (title) => command("pick_folder", { title }),
   openLink: (url) => command("open_link", { url }),
-  takePendingSession: () => command("take_pending_session"),
-  onOpenSession: (handle) => listen<string>("open-session", ({ payload }) => handle(payload)),
+  takePendingPlace: () => command("take_pending_place"),
+  onOpenPlace: (handle) => listen<Place>("open-place", ({ payload }) => handle(payload)),
 };
 
 // A browser has no tray to open a chat from.
 const browserShell: Shell = {
   openLink: async (url) => window.open(url, "_blank", "noopener,noreferrer"),
-  takePendingSession: async () => null,
-  onOpenSession: async () => {},
+  takePendingPlace: async () => null,
+  onOpenPlace: async () => {},
 };
 
 /** What lies outside the page. */

@@ -668,6 +668,12 @@ model?: string, };
 
 export type Empty = Record<symbol, never>;
 
+export type EndedImport = { endedAt: number, newChats: number, issues: number,
+/**
+ * Why it did not finish.
+ */
+error: string | null, };
+
 export type ErrorCode = "INVALID_REQUEST" | "UNAVAILABLE" | "NOT_PAIRED" | "FORBIDDEN";
 
 export type ErrorDetails = { code: Cause, expectedProtocol?: number,
@@ -1380,7 +1386,7 @@ contextTokensKnown: boolean,
 /**
  * The sum over every request for a reply that Creel has made in this chat.
  */
-lifetimeTokens?: number, compactionCount: number, messageCount: number, };
+lifetimeTokens?: number, compactionCount: number, compactedAt?: number, messageCount: number, };
 
 export type RecoverParams = {
 /**
@@ -1704,7 +1710,7 @@ contextTokensKnown: boolean,
 /**
  * The sum over every request for a reply that Creel has made in this chat.
  */
-lifetimeTokens?: number, compactionCount: number, messageCount: number, };
+lifetimeTokens?: number, compactionCount: number, compactedAt?: number, messageCount: number, };
 
 export type SessionSpending = { key: string, agentId: string, label?: string, sessionId: string, updatedAt: number, usage: Spent, };
 
@@ -1718,9 +1724,13 @@ export type SessionsChanged = { reason: string, ts: number, sessionKey?: string,
 
 export type SessionsStatus = { count: number, defaults: SessionDefaults, byAgent: Array<AgentSessions>, recent: Array<RecentSession>,
 /**
- * Among the chats that are not archived.
+ * Up to three, fullest first.
  */
-fullest: SessionRow | null, };
+fullest: Array<SessionRow>,
+/**
+ * Up to three, newest first.
+ */
+unread: Array<SessionRow>, unreadCount: number, lastCompacted: SessionRow | null, };
 
 export type SetParams = { key: string,
 /**
@@ -1804,7 +1814,11 @@ totalCost: number,
  */
 missingCostEntries: number, };
 
-export type Status = { runtimeVersion: string, stateDir: string, gateway: GatewayInfo, sessions: SessionsStatus, storeBytes: number, activeRuns: number, following: Following | null, problems: Array<string>, };
+export type Status = { runtimeVersion: string, stateDir: string, gateway: GatewayInfo, sessions: SessionsStatus, storeBytes: number, activeRuns: number, following: Following | null,
+/**
+ * The last one since the gateway started. Following and cancelled imports do not count.
+ */
+lastImport: EndedImport | null, problems: Array<string>, };
 
 export type StoreCleanup = { agentId: string, storePath: string, mode: string, dryRun: boolean,
 /**

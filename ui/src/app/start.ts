@@ -2,16 +2,17 @@ import { call, shell } from "../api/client";
 import { followGateway, subscribe } from "../api/events";
 import { rememberSettings } from "../api/queries";
 import { trackActivity } from "../chat/activity";
+import { openPlace } from "../desktop/places";
 import { isRemote, lack } from "../remote/host";
 import { trackImport } from "../wizard/importJob";
-import { openChat, resume, show } from "./navigation";
+import { resume, show } from "./navigation";
 
 let listening: Promise<unknown> | undefined;
 
 function listen() {
   subscribe(trackActivity);
   subscribe(trackImport);
-  return Promise.all([followGateway(), shell.onOpenSession(openChat)]);
+  return Promise.all([followGateway(), shell.onOpenPlace(openPlace)]);
 }
 
 /** Listens before it reads, so that no change falls in between; then picks the first screen. */
@@ -21,10 +22,10 @@ export async function start(): Promise<true> {
   const [settings, list, pending] = await Promise.all([
     lack("settings.get") ? null : call("settings.get", {}),
     call("sessions.list", { limit: 1, archived: "all" }).catch(() => null),
-    shell.takePendingSession(),
+    shell.takePendingPlace(),
   ]);
   if (settings) rememberSettings(settings);
-  if (pending) openChat(pending);
+  if (pending) openPlace(pending);
   else if (!settings) await resume();
   else if (!list || (list.totalCount === 0 && (await hasDamagedStore()))) show("health");
   else if (!isRemote() && !settings.setupDone && list.totalCount === 0) show("setup");

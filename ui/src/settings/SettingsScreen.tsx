@@ -10,6 +10,7 @@ import { Loaded } from "../components/Loaded";
 import { Notice } from "../components/Notice";
 import { Page } from "../components/Page";
 import { Section } from "../components/Section";
+import { DesktopSettings } from "../desktop/DesktopSettings";
 import { Devices } from "../devices/Devices";
 import { useStore } from "../lib/store";
 import { Connections } from "../remote/Connections";
@@ -90,6 +91,7 @@ function OwnSections() {
           <Connections />
         </Section>
       )}
+      {!inBrowser && <DesktopSettings />}
       <Section title="Theme">
         <Segments label="Theme" options={THEMES} value={chosenTheme} onChange={theme.set} />
       </Section>

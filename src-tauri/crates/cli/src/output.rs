@@ -3,6 +3,7 @@
 use std::io::{BufWriter, Write, stdout};
 
 use creel_gateway::ApiError;
+pub use creel_session::text::counted;
 use serde::Serialize;
 use serde_json::json;
 
@@ -86,8 +87,4 @@ pub fn local_time(millis: i64) -> String {
         }
         _ => "undated".into(),
     }
-}
-
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", creel_session::text::grouped(count as u64), if count == 1 { "" } else { "s" })
 }

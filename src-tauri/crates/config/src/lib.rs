@@ -9,6 +9,7 @@ mod file;
 mod gateway;
 mod mcp;
 mod model;
+mod notifications;
 pub mod private;
 mod recall;
 mod schedules;
@@ -26,6 +27,7 @@ pub use file::{SettingsFile, Watch, expand, parse_json5, read_settings, read_tex
 pub use gateway::Tls;
 pub use mcp::{Mcp, McpEntry, McpServer, McpValue};
 pub use model::{ModelConfig, ModelEntry, Provider, Thinking};
+pub use notifications::Notifications;
 pub use recall::Recall;
 pub use schedules::Heartbeat;
 pub use secrets::{ApiKey, KeySource, Secrets};

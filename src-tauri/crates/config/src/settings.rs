@@ -11,6 +11,7 @@ use crate::compaction::{Compaction, Pruning};
 use crate::gateway::Gateway;
 use crate::mcp::Mcp;
 use crate::model::{Auth, ModelChoice, Provider, Thinking};
+use crate::notifications::Notifications;
 use crate::recall::Recall;
 use crate::schedules::{Cron, Heartbeat};
 use crate::session::Session;
@@ -183,4 +184,5 @@ pub struct Own {
     pub follow: Option<String>,
     /// By id: the `entry` and `bindings` that the agent had.
     pub deleted_agents: BTreeMap<String, Value>,
+    pub notifications: Notifications,
 }

@@ -12,7 +12,7 @@ use crate::source::layout::entries;
 /// The process that owns the directory.
 pub(crate) fn running_openclaw(state_dir: &Path) -> Option<u32> {
     let hashed = |path: &Path| hex::encode(&Sha256::digest(path.as_os_str().as_encoded_bytes())[..4]);
-    let spellings = [state_dir.to_owned(), state_dir.canonicalize().unwrap_or_default()];
+    let spellings = [state_dir.to_owned(), dunce::canonicalize(state_dir).unwrap_or_default()];
     let names = spellings.iter().flat_map(|dir| {
         [format!("gateway.{}.lock", hashed(&dir.join("openclaw.json"))), format!("gateway.state.{}.lock", hashed(dir))]
     });

@@ -7,7 +7,7 @@ use creel_doctor::{Doctor, DoctorError, Scope};
 
 use crate::error::Result;
 use crate::gateway::Gateway;
-use crate::protocol::{GatewayEvent, ScopeParams};
+use crate::protocol::{EndedImport, GatewayEvent, Report, ScopeParams};
 
 pub(crate) trait Job<T>: FnOnce(&Doctor) -> Result<T, DoctorError> + Send + 'static {}
 
@@ -37,6 +37,25 @@ impl Gateway {
             result
         })
         .await
+    }
+
+    /// As `change_stores`, for a job whose end `status` tells of.
+    pub(crate) async fn import(self: &Arc<Self>, job: impl Job<Report>) -> Result<Report> {
+        let gateway = self.clone();
+        self.change_stores(move |doctor: &Doctor| gateway.note_import(job(doctor))).await
+    }
+
+    pub(crate) fn note_import(&self, outcome: Result<Report, DoctorError>) -> Result<Report, DoctorError> {
+        if !matches!(outcome, Err(DoctorError::Cancelled)) {
+            let totals = outcome.as_ref().map(|report| report.totals.clone()).unwrap_or_default();
+            *self.last_import.lock() = Some(EndedImport {
+                ended_at: self.clock.now(),
+                new_chats: totals.imported_entries,
+                issues: totals.issues,
+                error: outcome.as_ref().err().map(ToString::to_string),
+            });
+        }
+        outcome
     }
 
     pub(crate) async fn run_job<T: Send + 'static>(self: &Arc<Self>, job: impl Job<T>, is_shown: bool) -> Result<T> {

@@ -46,6 +46,7 @@ pub struct Gateway {
     /// Held by the doctor's job that is running.
     pub(crate) doctor_turn: Arc<tokio::sync::Mutex<()>>,
     pub(crate) import_cancelled: AtomicBool,
+    pub(crate) last_import: parking_lot::Mutex<Option<crate::protocol::EndedImport>>,
     pub(crate) follow: parking_lot::Mutex<Option<Following>>,
     /// The followed folder, or the setting that names it, may have changed.
     pub(crate) follow_due: tokio::sync::Notify,
@@ -77,6 +78,7 @@ impl Gateway {
             clock,
             events: broadcast::Sender::new(EVENT_BACKLOG),
             doctor_turn: Arc::default(),
+            last_import: Default::default(),
             follow: Default::default(),
             follow_due: Default::default(),
             import_cancelled: AtomicBool::new(false),

@@ -112,6 +112,7 @@ impl<'a> RowViews<'a> {
             context_tokens_known: window.known,
             lifetime_tokens: listing.lifetime_tokens,
             compaction_count: outline.compactions,
+            compacted_at: outline.compacted_at,
             message_count,
         }
     }

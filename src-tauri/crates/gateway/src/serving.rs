@@ -106,7 +106,7 @@ async fn import_legacy_files(gateway: &Arc<Gateway>) {
     if agents.is_empty() {
         return;
     }
-    match gateway.doctor(|doctor: &Doctor| doctor.in_place(&Scope::Agents(agents))).await {
+    match gateway.import(|doctor: &Doctor| doctor.in_place(&Scope::Agents(agents))).await {
         Ok(report) => {
             tracing::info!("imported {} chats from legacy files", report.totals.imported_entries);
             let issues = report.targets.iter().flat_map(|target| &target.issues);

@@ -51,9 +51,18 @@ pub fn new_id() -> String {
 /// A session id as OpenClaw accepts it for a file name. Any other gets a stand-in.
 pub fn file_id(session_id: &str) -> String {
     let is_plain = session_id.len() <= 128
+        && !is_device_name(session_id)
         && session_id.starts_with(|c: char| c.is_ascii_alphanumeric())
         && session_id.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'));
     if is_plain { session_id.into() } else { format!("session-{:016x}", crate::id_hash(session_id)) }
+}
+
+/// Windows keeps these names for devices, in every folder and with any extension.
+pub fn is_device_name(name: &str) -> bool {
+    match name.to_ascii_lowercase().as_bytes() {
+        [port @ .., b'0'..=b'9'] => port == b"com" || port == b"lpt",
+        name => matches!(name, b"con" | b"prn" | b"aux" | b"nul"),
+    }
 }
 
 /// A parsed transcript event. It is a view for reading: the store keeps the bytes that arrived.

@@ -17,7 +17,7 @@ pub mod words;
 
 pub use clock::{Clock, file_time, iso_time, millis_of};
 pub use entry::{Entry, NOTICES, OWN_FIELD, PINS};
-pub use event::{Event, EventKind, RECALLED, UNDO, file_id, new_id};
+pub use event::{Event, EventKind, RECALLED, UNDO, file_id, is_device_name, new_id};
 pub use key::{AgentId, KeyError, Kind, SessionKey};
 pub use message::{Message, Part, Role, StopReason, Usage};
 pub use node::{ContextSize, Node, context_size, drop_undone};

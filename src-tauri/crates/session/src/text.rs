@@ -55,6 +55,11 @@ pub fn mend_surrogates(json: &str) -> Cow<'_, str> {
     mended
 }
 
+/// Such as `1,200 chats`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(count as u64), if count == 1 { "" } else { "s" })
+}
+
 /// Such as `48.7 kB`.
 pub fn size(bytes: u64) -> String {
     let power = (bytes.max(1).ilog10() / 3).min(4);

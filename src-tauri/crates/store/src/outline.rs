@@ -26,6 +26,9 @@ pub struct Outline {
     /// The position of the last reset, where the displayed history starts; 0 if there is none.
     pub last_reset: u32,
     pub compactions: u32,
+    /// When the last of those was made.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub compacted_at: Option<i64>,
     pub tokens: u64,
     /// The plain estimate for what no provider has counted. `tokens` has it calibrated.
     pub estimated_tokens: u64,
@@ -65,6 +68,7 @@ impl Writer<'_> {
         let since_reset = checkpoints.iter().rev().take_while(|placed| placed.node.kind != EventKind::Reset).count();
         let reset = checkpoints.iter().rev().nth(since_reset);
         outline.compactions = since_reset as u32;
+        outline.compacted_at = checkpoints.last().filter(|_| since_reset > 0).map(|placed| placed.node.time);
         outline.last_reset = reset.and_then(|reset| reset.position).unwrap_or(0);
 
         if is_fresh {

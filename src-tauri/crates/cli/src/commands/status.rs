@@ -47,8 +47,9 @@ fn words(status: &Status, door: &Connection) -> String {
     lines.extend(
         status
             .sessions
+            .notable
             .fullest
-            .iter()
+            .first()
             .map(|row| ["Fullest".into(), format!("{}  {}", meter(row).trim_start(), row.title)]),
     );
     lines.extend(

@@ -28,7 +28,7 @@ impl Doctor<'_> {
         let started = self.clock.now();
         let mut targets = self.targets(scope.survey(state_dir)?);
         let meter = self.meter(&targets);
-        self.import(&mut targets, &state_dir.canonicalize().map_err(at(state_dir))?, &meter, false)?;
+        self.import(&mut targets, &dunce::canonicalize(state_dir).map_err(at(state_dir))?, &meter, false)?;
 
         meter.enter(ImportStage::Archiving);
         let planned: Vec<_> = targets.iter_mut().map(|target| target.plan_moves(state_dir, started)).collect();

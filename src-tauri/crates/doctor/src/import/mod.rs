@@ -53,7 +53,7 @@ impl Doctor<'_> {
         let from = std::path::absolute(&from).map_err(|_| DoctorError::Missing(from))?;
         let mut targets = self.targets(Source::find(&from)?);
         let meter = self.meter(&targets);
-        self.import(&mut targets, &from.canonicalize().map_err(at(&from))?, &meter, true)?;
+        self.import(&mut targets, &dunce::canonicalize(&from).map_err(at(&from))?, &meter, true)?;
         Ok(Report::new("import", targets.into_iter().map(|target| target.report).collect()))
     }
 

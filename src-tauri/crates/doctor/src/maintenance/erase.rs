@@ -85,7 +85,7 @@ impl Doctor<'_> {
             within(store.path().parent().unwrap_or(&sessions)).filter(|path| file_name(path).contains(".corrupt-")),
         );
 
-        let own = self.stores.state_dir().canonicalize().unwrap_or_default();
+        let own = dunce::canonicalize(self.stores.state_dir()).unwrap_or_default();
         let place = |source: PathBuf| if source == own { store.path().with_file_name(DATABASE_NAME) } else { source };
         found.extend(sources.into_iter().map(PathBuf::from).map(place).filter(|source| source.exists()));
         found.sort();

@@ -45,7 +45,7 @@ impl Database {
     /// Opens it so that no file beside it is made or changed.
     pub fn open(named: &Path) -> Result<Self, Failure> {
         // The log of a linked database lies beside its target.
-        let path = &named.canonicalize()?;
+        let path = &dunce::canonicalize(named)?;
         let beside = |path: &Path, suffix: &str| {
             let mut name = path.as_os_str().to_owned();
             name.push(suffix);

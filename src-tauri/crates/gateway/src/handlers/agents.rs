@@ -59,6 +59,10 @@ pub async fn create(gateway: Arc<Gateway>, params: CreateAgentParams) -> Result<
     let given = |text: Option<String>| text.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
     let name = given(Some(params.name)).ok_or_else(|| ApiError::invalid("The agent's name is empty. Give it one."))?;
     let agent = AgentId::parse(&given(params.agent_id).unwrap_or_else(|| id_from(&name)))?;
+    // Refused everywhere, so that a backup opens on any system.
+    if creel_session::is_device_name(agent.as_str()) {
+        return Err(ApiError::invalid(format!("Windows cannot have a folder named {agent}. Choose another name.")));
+    }
     let (workspace, model) = (given(params.workspace), given(params.model));
     let work = move |gateway: &Gateway| {
         gateway.check_not_deleted(&agent)?;

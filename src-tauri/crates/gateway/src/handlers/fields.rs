@@ -43,6 +43,7 @@ fn all_values(settings: &Settings) -> Value {
         "http": {"endpoints": {"chatCompletions": settings.gateway.http.endpoints.chat_completions}},
         "controlUi": {"allowedOrigins": settings.gateway.control_ui.allowed_origins},
     });
+    all["creel"]["notifications"] = json!(settings.creel.notifications);
     let reset = &mut all["session"]["reset"];
     let usual_mode = if reset.is_null()
         && session.reset_policy(&SessionKey::within(&AgentId::default(), "main"), None).daily_at_hour.is_none()

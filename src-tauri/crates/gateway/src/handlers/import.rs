@@ -21,12 +21,12 @@ pub async fn preview(gateway: Arc<Gateway>, params: ImportParams) -> Result<Repo
 }
 
 pub async fn copy(gateway: Arc<Gateway>, params: ImportParams) -> Result<Report> {
-    gateway.change_stores(move |doctor: &Doctor| doctor.copy(&params.from)).await
+    gateway.import(move |doctor: &Doctor| doctor.copy(&params.from)).await
 }
 
 pub async fn in_place(gateway: Arc<Gateway>, params: ScopeParams) -> Result<Report> {
     let scope = gateway.scope(&params)?;
-    gateway.change_stores(move |doctor: &Doctor| doctor.in_place(&scope)).await
+    gateway.import(move |doctor: &Doctor| doctor.in_place(&scope)).await
 }
 
 pub async fn samples(gateway: Arc<Gateway>, _: Empty) -> Result<Report> {

@@ -33,8 +33,7 @@ fn read_status(gateway: &Gateway) -> Result<Status> {
     let (stores, failures) = gateway.stores.all()?;
     let every = ListParams { archived: Some(Archived::Either(Every::All)), ..Default::default() };
     let SessionList { mut sessions, defaults, count, .. } = read_list(gateway, &every)?;
-    let active = sessions.iter().rev().filter(|row| !row.archived);
-    let fullest = active.max_by(|a, b| a.fullness().total_cmp(&b.fullness())).cloned();
+    let notable = NotableChats::among(&sessions);
     sessions.sort_by_key(|row| std::cmp::Reverse(row.updated_at));
     sessions.truncate(RECENT);
 
@@ -56,9 +55,10 @@ fn read_status(gateway: &Gateway) -> Result<Status> {
             url,
             tls_fingerprint: gateway.tls_fingerprint.get().cloned(),
         },
-        sessions: SessionsStatus { count, defaults, by_agent, recent: recent.collect(), fullest },
+        sessions: SessionsStatus { count, defaults, by_agent, recent: recent.collect(), notable },
         store_bytes: stores.iter().map(|store| store.bytes_on_disk()).sum(),
         following: gateway.follow.lock().clone(),
+        last_import: gateway.last_import.lock().clone(),
         active_runs: gateway.lanes.busy_count(),
         problems: problems.chain(failures.iter().map(ToString::to_string)).collect(),
     })

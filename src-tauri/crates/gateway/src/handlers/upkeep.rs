@@ -177,7 +177,8 @@ fn check_settings(gateway: &Gateway) -> Vec<Finding> {
 
 pub async fn fix(gateway: Arc<Gateway>, _: Empty) -> Result<Checkup> {
     let mut fixes = gateway.blocking(remove_obsolete_keys).await?;
-    let repair = |doctor: &Doctor| {
+    let owner = gateway.clone();
+    let repair = move |doctor: &Doctor| {
         let mut fixes = Vec::new();
         for agent in doctor.stores.agents() {
             match doctor.condition(&agent) {
@@ -191,7 +192,7 @@ pub async fn fix(gateway: Arc<Gateway>, _: Empty) -> Result<Checkup> {
             }
         }
         let has_legacy_files = !creel_doctor::agents_with_legacy_files(doctor.stores.state_dir()).is_empty();
-        let import = has_legacy_files.then(|| doctor.in_place(&Scope::AllAgents)).transpose()?;
+        let import = has_legacy_files.then(|| owner.note_import(doctor.in_place(&Scope::AllAgents))).transpose()?;
         fixes.extend(
             import
                 .iter()

@@ -62,6 +62,7 @@ pub struct SessionRow {
     /// The sum over every request for a reply that Creel has made in this chat.
     pub lifetime_tokens: Option<u64>,
     pub compaction_count: u32,
+    pub compacted_at: Option<i64>,
     pub message_count: u32,
 }
 

@@ -31,8 +31,50 @@ pub struct SessionsStatus {
     pub defaults: SessionDefaults,
     pub by_agent: Vec<AgentSessions>,
     pub recent: Vec<RecentSession>,
-    /// Among the chats that are not archived.
-    pub fullest: Option<SessionRow>,
+    #[serde(flatten)]
+    pub notable: NotableChats,
+}
+
+/// Among the chats that are not archived.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct NotableChats {
+    /// Up to three, fullest first.
+    pub fullest: Vec<SessionRow>,
+    /// Up to three, newest first.
+    pub unread: Vec<SessionRow>,
+    pub unread_count: usize,
+    pub last_compacted: Option<SessionRow>,
+}
+
+impl NotableChats {
+    const NAMED: usize = 3;
+
+    pub(crate) fn among(rows: &[SessionRow]) -> Self {
+        let active = || rows.iter().filter(|row| !row.archived);
+        let first = |rows: Vec<&SessionRow>| rows.into_iter().take(Self::NAMED).cloned().collect();
+        let mut metered: Vec<_> = active().filter(|row| row.total_tokens > 0 && row.context_tokens > 0).collect();
+        metered.sort_by(|a, b| b.fullness().total_cmp(&a.fullness()));
+        let mut unread: Vec<_> = active().filter(|row| row.unread).collect();
+        unread.sort_by_key(|row| std::cmp::Reverse(row.updated_at));
+        let last_compacted = active().filter(|row| row.compacted_at.is_some()).max_by_key(|row| row.compacted_at);
+        Self {
+            fullest: first(metered),
+            unread_count: unread.len(),
+            unread: first(unread),
+            last_compacted: last_compacted.cloned(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct EndedImport {
+    pub ended_at: i64,
+    pub new_chats: usize,
+    pub issues: usize,
+    /// Why it did not finish.
+    pub error: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
@@ -45,6 +87,8 @@ pub struct Status {
     pub store_bytes: u64,
     pub active_runs: usize,
     pub following: Option<Following>,
+    /// The last one since the gateway started. Following and cancelled imports do not count.
+    pub last_import: Option<EndedImport>,
     pub problems: Vec<String>,
 }
 

@@ -7,7 +7,7 @@ use super::{OpenClaw, completed, items, text};
 use crate::error::Result;
 use crate::protocol::*;
 
-/// Rows that `status` looks at for the fullest chat.
+/// Rows that `status` looks at for the notable chats.
 const RECENT_ROWS: usize = 100;
 
 /// `None` for the row that OpenClaw makes up for a key with no chat. It counts neither messages nor compactions.
@@ -71,7 +71,6 @@ impl OpenClaw {
     pub(super) async fn status(&self, params: Empty) -> Result<Status> {
         let newest = ListParams { limit: Some(RECENT_ROWS), ..Default::default() };
         let (status, list) = tokio::try_join!(self.ask("status", &params), self.list(newest))?;
-        let metered = list.sessions.iter().filter(|row| row.context_tokens_known);
         let recent = list.sessions.iter().take(10).map(|row| RecentSession {
             percent_used: row.percent_used(),
             remaining_tokens: row.context_tokens.saturating_sub(row.total_tokens),
@@ -86,12 +85,13 @@ impl OpenClaw {
                 count: list.total_count,
                 by_agent: self.read(status["sessions"]["byAgent"].clone()).unwrap_or_default(),
                 recent: recent.collect(),
-                fullest: metered.max_by(|a, b| a.fullness().total_cmp(&b.fullness())).cloned(),
+                notable: NotableChats::among(&list.sessions),
                 defaults: list.defaults,
             },
             store_bytes: 0,
             active_runs: list.sessions.iter().filter(|row| row.has_active_run).count(),
             following: None,
+            last_import: None,
             problems: Vec::new(),
         })
     }

@@ -1,0 +1,35 @@
+//! macOS and Windows, which always have a display and a tray.
+
+pub fn require_display() -> Result<(), &'static str> {
+    Ok(())
+}
+
+pub fn has_tray() -> bool {
+    true
+}
+
+/// Blocks for as long as the desktop keeps the notification, and returns whether it was clicked.
+pub fn notify(app_id: &str, title: &str, body: &str) -> notify_rust::error::Result<bool> {
+    let mut notification = notify_rust::Notification::new();
+    #[cfg(windows)]
+    notification.app_id(app_id);
+    // It can be set only once.
+    #[cfg(target_os = "macos")]
+    let _ = notify_rust::set_application(app_id);
+    let mut clicked = false;
+    let shown = notification.summary(title).body(body).action("default", "Open").show()?;
+    shown.wait_for_action(|action| clicked = action != "__closed");
+    Ok(clicked)
+}
+
+/// As one argument of a command line in the registry. A backslash at its end would escape the quote.
+#[cfg(windows)]
+pub fn login_argument(text: &str) -> String {
+    format!("\"{text}{}\"", if text.ends_with('\\') { "\\" } else { "" })
+}
+
+/// As a string in a launch agent's property list.
+#[cfg(not(windows))]
+pub fn login_argument(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}
