@@ -5,6 +5,8 @@ const suites = [
   "socket",
   "doctor",
   "window",
+  "package",
+  "manual",
   "network",
   "browser",
   ...(process.env.CREEL_SHARED_DIR ? ["outside", "quality"] : []),

@@ -39,7 +39,7 @@ need_node_packages() {
   local installed="$1/node_modules/.package-lock.json"
   if [ ! -f "$installed" ] || [ "$1/package-lock.json" -nt "$installed" ]; then
     say "Installing the Node packages of $1/"
-    (cd "$1" && npm ci --no-audit --no-fund)
+    (cd "$1" && npm ci --no-audit --no-fund >&2)
   fi
 }
 
@@ -79,6 +79,10 @@ need_test_tools() {
         "xorg-x11-server-Xvfb /usr/bin/WebKitWebDriver dbus-daemon wmctrl openbox mesa-dri-drivers" \
         "xorg-server-xvfb webkitgtk-6.0 dbus wmctrl openbox ttf-dejavu"
     need_browser
+    { have desktop-file-validate && have gio && have pgrep; } ||
+      install_packages "tools that look at desktop entries and processes" \
+        "desktop-file-utils libglib2.0-bin procps" \
+        "desktop-file-utils glib2 procps-ng" "desktop-file-utils glib2 procps-ng"
   fi
   have openssl || install_packages OpenSSL openssl openssl openssl
   need_fixture_tools
@@ -145,6 +149,21 @@ need_openai_client() {
   python3 -m pip install --quiet --no-warn-conflicts --only-binary :all: \
     --target "$CREEL_OPENAI_DIR.partial" "openai==$version"
   mv "$CREEL_OPENAI_DIR.partial" "$CREEL_OPENAI_DIR"
+}
+
+# need_cross_rust TARGET...: a compiler with those targets' standard libraries, apart from the user's own.
+need_cross_rust() {
+  local version=1.96.0 dir libraries=("${@/#/rust-std-}")
+  dir=$(binaries_dir "rust-$version")
+  if [ ! -f "$dir/complete" ]; then
+    have micromamba || fail "micromamba is needed, to install Rust for $*: see https://mamba.readthedocs.io"
+    say "Installing Rust $version for $* in $dir"
+    rm -rf "$dir"
+    micromamba create --yes --quiet --prefix "$dir" --override-channels --channel conda-forge --no-deps \
+      "rust=$version" "rust-std-$(rustc --print host-tuple)=$version" "${libraries[@]/%/=$version}"
+    touch "$dir/complete"
+  fi
+  export RUSTC=$dir/bin/rustc
 }
 
 # Where cargo puts the binaries of a profile; the user may have moved the target directory.
