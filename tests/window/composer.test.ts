@@ -47,7 +47,7 @@ test("pictures go with a message, and a chat keeps its own thinking level", asyn
     .poll(async () => (await desktop.call("sessions.list", {})).sessions[0]?.thinkingLevel)
     .toBe("high");
 
-  await app.pickFile(id("attach-input"), join(import.meta.dirname, "../../docs/screenshot.png"));
+  await app.pickFile(id("attach-input"), join(import.meta.dirname, "../../docs/images/chat.png"));
   await app.see(id("attachment"));
   await app.evaluate(OFFER_FILE, "paste", "pasted.png", "image/png");
   await app.evaluate(OFFER_FILE, "drop", "dropped.png", "image/png");
