@@ -22,7 +22,10 @@ export default defineConfig({
       extends: true,
       test: {
         name,
-        include: [`${name}/*.test.ts`, ...(name === "socket" ? ["{turns,life,context}/*.test.ts"] : [])],
+        include: [
+          `${name}/*.test.ts`,
+          ...(name === "socket" ? ["{turns,life,context,plugins}/*.test.ts"] : []),
+        ],
       },
     })),
   },

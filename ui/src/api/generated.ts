@@ -269,9 +269,11 @@ export type CompactionDraft = {
  */
 basis: string, summary: string, tokensBefore: number, tokensAfter: number, withoutModel?: string, cut: Cut, };
 
+export type CompactionProvider = { id: string, label: string | null, };
+
 export type CompactionResult = { summary: string,
 /**
- * The compaction's own id when it keeps no earlier message.
+ * The compaction's own id when it keeps no earlier message. Empty when an engine keeps the compaction.
  */
 firstKeptEntryId: string, tokensBefore: number, tokensAfter: number,
 /**
@@ -674,6 +676,20 @@ export type EndedImport = { endedAt: number, newChats: number, issues: number,
  */
 error: string | null, };
 
+export type EngineState = {
+/**
+ * What the settings ask for.
+ */
+selected: string,
+/**
+ * What the next turn uses.
+ */
+active: string,
+/**
+ * Why, as a sentence.
+ */
+reason: string, pluginId?: string, quarantine?: Quarantine, };
+
 export type ErrorCode = "INVALID_REQUEST" | "UNAVAILABLE" | "NOT_PAIRED" | "FORBIDDEN";
 
 export type ErrorDetails = { code: Cause, expectedProtocol?: number,
@@ -742,7 +758,7 @@ era: string,
  */
 version: string | null, agents: Array<string>, sessions: number, bytes: number, running: boolean, };
 
-export type GatewayEvent = { "event": "chat", "payload": ChatEvent } | { "event": "agent", "payload": AgentEvent } | { "event": "exec.approval.requested", "payload": Approval } | { "event": "exec.approval.resolved", "payload": ResolveParams } | { "event": "sessions.changed", "payload": SessionsChanged } | { "event": "session.operation", "payload": SessionOperation } | { "event": "import.progress", "payload": ImportProgress } | { "event": "settings.changed", "payload": Empty } | { "event": "mcp.changed", "payload": Empty } | { "event": "cron", "payload": CronEvent } | { "event": "session.message", "payload": SessionMessage } | { "event": "device.pair.requested", "payload": PairingRequest } | { "event": "device.pair.resolved", "payload": PairingResolved };
+export type GatewayEvent = { "event": "chat", "payload": ChatEvent } | { "event": "agent", "payload": AgentEvent } | { "event": "exec.approval.requested", "payload": Approval } | { "event": "exec.approval.resolved", "payload": ResolveParams } | { "event": "sessions.changed", "payload": SessionsChanged } | { "event": "session.operation", "payload": SessionOperation } | { "event": "import.progress", "payload": ImportProgress } | { "event": "settings.changed", "payload": Empty } | { "event": "mcp.changed", "payload": Empty } | { "event": "plugins.changed", "payload": Empty } | { "event": "cron", "payload": CronEvent } | { "event": "session.message", "payload": SessionMessage } | { "event": "device.pair.requested", "payload": PairingRequest } | { "event": "device.pair.resolved", "payload": PairingResolved };
 
 export type GatewayInfo = { mode: string, url: string | null,
 /**
@@ -1279,6 +1295,110 @@ export type PinParams = { sessionKey: string, messageId: string, pinned: boolean
 
 export type Pins = { pins: Array<MessageBrief>, };
 
+export type PluginCommand = { name: string, description: string | null, acceptsArgs: boolean | null, };
+
+export type PluginConfigParams = { id: string,
+/**
+ * All of it. New secrets go to the keychain, unless they are written as `${NAME}`.
+ */
+config: JsonValue, };
+
+export type PluginInfo = { id: string, name: string, version?: string, description?: string,
+/**
+ * `context-engine`, `memory`, or neither.
+ */
+kinds: Array<string>, origin: PluginOrigin, path: string, enabled: boolean, status: PluginStatus,
+/**
+ * Why, unless it is loaded.
+ */
+reason?: string,
+/**
+ * Empty unless it has loaded.
+ */
+provides: PluginProvides, configSchema: JsonValue,
+/**
+ * By dotted path: `label`, `help`, `placeholder`, `sensitive`, `advanced`.
+ */
+uiHints: JsonValue,
+/**
+ * A secret is `__OPENCLAW_REDACTED__`, which keeps it when it is sent back.
+ */
+config: JsonValue, };
+
+export type PluginInstallParams = {
+/**
+ * A name on npm, or the full path of a folder or a `.tgz` on the gateway's host.
+ */
+spec: string,
+/**
+ * Uses the folder where it lies.
+ */
+link?: boolean, };
+
+export type PluginInstalled = { id: string,
+/**
+ * That it runs with the user's rights.
+ */
+warning: string, engine: EngineState,
+/**
+ * Those that can be selected, built-in ones first.
+ */
+engines: Array<string>,
+/**
+ * The plugin in the memory slot.
+ */
+memory?: string, plugins: Array<PluginInfo>,
+/**
+ * What to install, if Node is missing.
+ */
+nodeProblem?: string, };
+
+export type PluginList = { engine: EngineState,
+/**
+ * Those that can be selected, built-in ones first.
+ */
+engines: Array<string>,
+/**
+ * The plugin in the memory slot.
+ */
+memory?: string, plugins: Array<PluginInfo>,
+/**
+ * What to install, if Node is missing.
+ */
+nodeProblem?: string, };
+
+export type PluginOrigin = "npm" | "linked" | "extensions";
+
+export type PluginParams = { id: string, };
+
+export type PluginProvides = { engines: Array<string>, compactionProviders: Array<CompactionProvider>, tools: Array<string>, commands: Array<PluginCommand>, hooks: Array<string>,
+/**
+ * It writes the system prompt's section on memory.
+ */
+memory: boolean,
+/**
+ * What it asked for, and Creel does not have.
+ */
+unsupported: Array<string>, };
+
+export type PluginRetryParams = {
+/**
+ * Without one, every plugin that has failed or is quarantined.
+ */
+id?: string, };
+
+export type PluginSelectParams = { slot: PluginSlot,
+/**
+ * An engine's id, or a memory plugin's. Without one, the slot is emptied.
+ */
+id?: string, };
+
+export type PluginSlot = "contextEngine" | "memory";
+
+export type PluginStatus = "loaded" | "disabled" | "failed" | "quarantined";
+
+export type PluginSwitchParams = { id: string, enabled: boolean, };
+
 export type ProbeParams = { baseUrl: string,
 /**
  * `openai-completions` if absent; or `openai-responses`, `anthropic-messages`, `google-generative-ai`.
@@ -1294,6 +1414,12 @@ export type Product = "Creel" | "OpenClaw";
 export type ProfileInfo = { id: string, provider: string, keySource: KeySource, };
 
 export type ProfileParams = { id: string, };
+
+export type Quarantine = {
+/**
+ * A method of the engine, or `resolve`, `load`, `factory` or `background`.
+ */
+operation: string, error: string, };
 
 export type QueuedMessage = { runId: string, text: string, };
 
@@ -2089,6 +2215,13 @@ export type Methods = {
   "backup.create": { params: BackupParams; result: Backup };
   "backup.list": { params: Empty; result: Backups };
   "backup.restore": { params: BackupRestoreParams; result: BackupRestored };
+  "plugins.list": { params: Empty; result: PluginList };
+  "plugins.install": { params: PluginInstallParams; result: PluginInstalled };
+  "plugins.uninstall": { params: PluginParams; result: PluginList };
+  "plugins.setEnabled": { params: PluginSwitchParams; result: PluginList };
+  "plugins.configure": { params: PluginConfigParams; result: PluginList };
+  "plugins.select": { params: PluginSelectParams; result: PluginList };
+  "plugins.retry": { params: PluginRetryParams; result: PluginList };
   "models.list": { params: Empty; result: ModelList };
   "models.discover": { params: Empty; result: Discovered };
   "models.probe": { params: ProbeParams; result: ModelServer };

@@ -1,6 +1,6 @@
 //! Moving to another place in the tree, with or without a summary of what is left.
 
-use creel_context::{CompactRequest, Conversation, Keep};
+use creel_context::{CompactRequest, Conversation, Keep, Reason, summarise};
 use creel_session::{Event, RECALLED, new_id};
 use creel_store::Row;
 use serde_json::json;
@@ -40,16 +40,17 @@ impl Chat<'_> {
         let request = CompactRequest {
             conversation: &conversation,
             budget: planner.budget,
+            reason: Reason::Manual,
             keep: Keep::Nothing,
             instructions: None,
             settings: planner.settings,
             standing_rules: "",
             model: Ok(&*seat.model),
+            source: None,
             precedes_a_turn: false,
             progress: &|_, _| {},
         };
-        let made =
-            self.cancel.run_until_cancelled(self.engine.compact(request)).await.ok_or(AgentError::Cancelled)??;
+        let made = self.cancel.run_until_cancelled(summarise(request)).await.ok_or(AgentError::Cancelled)??;
         Ok(made.map(|checkpoint| checkpoint.summary))
     }
 }

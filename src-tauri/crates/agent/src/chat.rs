@@ -5,7 +5,8 @@ use async_trait::async_trait;
 use creel_config::{Settings, Thinking};
 use creel_context::{Budget, ContextEngine, Planner};
 use creel_models::{Model, ModelError, ModelInfo, Window};
-use creel_session::{Clock, Entry, Event, Message, SessionKey, new_id};
+use creel_plugins::Visit;
+use creel_session::{Clock, Entry, Event, SessionKey, new_id};
 use creel_store::{Row, Store, StoreError, Writer};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
@@ -46,6 +47,9 @@ pub enum AgentError {
     NotInForce,
     #[error("A summary must have some text, and at most {limit} tokens for this model. This one has about {tokens}.")]
     SummarySize { tokens: u64, limit: u64 },
+    /// What a plugin's engine cannot or will not do.
+    #[error("{0}")]
+    Engine(String),
     #[error("Stopped before it finished.")]
     Cancelled,
 }
@@ -84,6 +88,8 @@ pub struct Spawn<'a> {
     pub label: Option<&'a str>,
     pub model: Option<&'a str>,
     pub forks: bool,
+    /// Without `AGENTS.md`, and unknown to the engine.
+    pub is_light: bool,
 }
 
 /// What a run needs from the gateway, and tells it.
@@ -117,7 +123,7 @@ pub struct Chat<'a> {
     /// For this run alone.
     pub thinking: Option<Thinking>,
     pub settings: &'a Settings,
-    pub engine: &'a dyn ContextEngine,
+    pub plugins: &'a Visit,
     pub embeddings: &'a Arc<Embeddings>,
     pub workspace: Workspace,
     pub toolboxes: Toolboxes,
@@ -137,6 +143,10 @@ pub(crate) struct Seat {
 }
 
 impl Chat<'_> {
+    pub fn engine(&self) -> &dyn ContextEngine {
+        self.plugins.engine()
+    }
+
     pub(crate) async fn seat(&self, pick: Pick<'_>) -> Option<Result<Seat, AgentError>> {
         let Some(opened) = self.cancel.run_until_cancelled(self.host.model(pick)).await else {
             return Some(Err(AgentError::Cancelled));
@@ -153,7 +163,7 @@ impl Chat<'_> {
         Planner {
             settings,
             budget: Budget::new(settings, window),
-            engine_owns_compaction: self.engine.info().owns_compaction,
+            engine_owns_compaction: self.engine().info().owns_compaction,
         }
     }
 
@@ -196,9 +206,7 @@ impl Chat<'_> {
         message: &Value,
         update: impl FnOnce(&mut Entry) + Send + 'static,
     ) -> Result<Row, AgentError> {
-        let row = self.append("message", json!({"message": message}), update).await?;
-        self.engine.ingest(&Message(message.clone())).await;
-        Ok(row)
+        self.append("message", json!({"message": message}), update).await
     }
 
     /// Tells the user something in the history. The model never sees it.

@@ -1,29 +1,36 @@
 //! Carries out the planner's decisions: flush, summarise, commit.
 
-use creel_context::{Checkpoint, CompactRequest, Moment, Plan, Reason, sections};
-use creel_models::{Model, Window};
+use creel_context::{
+    Checkpoint, CompactRequest, Compacted, ContextEngine, Elsewhere, Legacy, Moment, Plan, Reason, sections,
+};
+use creel_models::{Model, Runner, Window};
 use creel_session::text::grouped;
 use creel_session::{Event, new_id};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use ts_rs::TS;
 
-use crate::chat::{AgentError, Chat, CompactionStage, Pick, Seat};
+use crate::chat::{AgentError, Chat, CompactionStage, Pick, Seat, remark};
 use crate::load::Loaded;
-use crate::turn::Answered;
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(optional_fields)]
 pub struct CompactionResult {
     pub summary: String,
-    /// The compaction's own id when it keeps no earlier message.
+    /// The compaction's own id when it keeps no earlier message. Empty when an engine keeps the compaction.
     pub first_kept_entry_id: String,
     pub tokens_before: u64,
     pub tokens_after: u64,
     /// Why the checkpoint was made without a model, if it was.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub without_model: Option<String>,
+}
+
+pub enum Compaction {
+    Done(CompactionResult),
+    /// With the engine's reason, if it has one.
+    Skipped(Option<String>),
 }
 
 struct Job<'a> {
@@ -33,48 +40,98 @@ struct Job<'a> {
     model: Result<&'a dyn Model, &'a str>,
     instructions: Option<&'a str>,
     precedes_a_turn: bool,
+    engine: &'a dyn ContextEngine,
+}
+
+/// What a compaction on request works with.
+struct Requested {
+    seat: Result<Seat, String>,
+    window: Window,
+    loaded: Loaded,
+}
+
+impl Requested {
+    fn job<'a>(
+        &'a mut self,
+        chat: &Chat,
+        keep_recent: bool,
+        instructions: Option<&'a str>,
+        engine: &'a dyn ContextEngine,
+    ) -> Job<'a> {
+        let plan = chat.planner(self.window).manual(keep_recent, self.loaded.size);
+        let model = self.seat.as_ref().map(|seat| &*seat.model).map_err(String::as_str);
+        Job { loaded: &mut self.loaded, window: self.window, plan, model, instructions, precedes_a_turn: false, engine }
+    }
 }
 
 impl Chat<'_> {
-    /// `None` when there is nothing to compact. With no model, the chat has `window`.
+    /// With no model, the chat has `window`.
     pub async fn compact(
         &self,
         keep_recent: bool,
         instructions: Option<&str>,
         window: Window,
-    ) -> Result<Option<CompactionResult>, AgentError> {
+    ) -> Result<Compaction, AgentError> {
         self.announcing(async {
-            let Some((loaded, checkpoint)) = self.summarise_on_request(keep_recent, instructions, window).await? else {
-                return Ok(None);
-            };
-            self.commit(&loaded, Reason::Manual, checkpoint).await.map(Some)
+            let mut requested = self.requested(window).await?;
+            let runner = requested.seat.as_ref().map_or(Runner::EMBEDDED, |seat| seat.model.runner());
+            if let Some(refusal) = self.engine().refusal("manual-compact", runner) {
+                return Err(AgentError::Engine(refusal));
+            }
+            self.carry_out(requested.job(self, keep_recent, instructions, self.engine())).await
         })
         .await
     }
 
+    async fn requested(&self, window: Window) -> Result<Requested, AgentError> {
+        let seat = match self.seat(Pick::InChain(0)).await {
+            Some(Err(AgentError::Cancelled)) => return Err(AgentError::Cancelled),
+            seat => seat.unwrap_or(Err(AgentError::EmptyReply)).map_err(|error| error.to_string()),
+        };
+        let (id, window) = seat.as_ref().map_or(("", window), |seat| (&seat.model.info().id, seat.window));
+        Ok(Requested { loaded: self.load(id, window).await?, seat, window })
+    }
+
+    /// By the built-in summariser, because an engine has no way to show a compaction without making it.
     pub(crate) async fn summarise_on_request(
         &self,
         keep_recent: bool,
         instructions: Option<&str>,
         window: Window,
     ) -> Result<Option<(Loaded, Checkpoint)>, AgentError> {
-        let seat = match self.seat(Pick::InChain(0)).await {
-            Some(Err(AgentError::Cancelled)) => return Err(AgentError::Cancelled),
-            seat => seat.unwrap_or(Err(AgentError::EmptyReply)).map_err(|error| error.to_string()),
-        };
-        let (id, window) = seat.as_ref().map_or(("", window), |seat| (&seat.model.info().id, seat.window));
-        let mut loaded = self.load(id, window).await?;
-        let Some(plan) = self.planner(window).plan(Moment::Manual { keep_recent }, loaded.size) else {
-            return Ok(None);
-        };
-        let model = seat.as_ref().map(|seat| &*seat.model).map_err(String::as_str);
-        let job = Job { loaded: &mut loaded, window, plan, model, instructions, precedes_a_turn: false };
-        Ok(self.summarise(job).await?.map(|checkpoint| (loaded, checkpoint)))
+        let engine = self.engine().info();
+        if engine.owns_compaction {
+            return Err(AgentError::Engine(format!(
+                "The engine {} compacts in its own store, so there is no preview. Compact without one.",
+                engine.id
+            )));
+        }
+        let mut requested = self.requested(window).await?;
+        Ok(match self.summarise(&mut requested.job(self, keep_recent, instructions, &Legacy)).await? {
+            Compacted::Checkpoint(checkpoint) => Some((requested.loaded, checkpoint)),
+            _ => None,
+        })
+    }
+
+    /// The built-in compaction, which the engine has asked for after a turn.
+    pub(crate) async fn compact_for_engine(&self, seat: &Seat) -> Result<(), AgentError> {
+        let mut requested = self.requested(seat.window).await?;
+        let mut job = requested.job(self, true, None, &Legacy);
+        job.plan.reason = Reason::Threshold;
+        self.announcing(self.carry_out(job)).await.map(drop)
+    }
+
+    pub(crate) fn plan(&self, loaded: &Loaded, window: Window, moment: Moment) -> Option<Plan> {
+        let (mut planner, mut size) = (self.planner(window), loaded.size);
+        if loaded.assembled.may_hide_overflow {
+            planner.engine_owns_compaction = false;
+            size = std::cmp::max_by_key(loaded.unassembled, size, |size| size.measured);
+        }
+        planner.plan(moment, size)
     }
 
     /// The flush and the compaction that a full chat needs after its reply has been delivered.
-    pub async fn tidy(&self, answered: Answered) -> Result<(), AgentError> {
-        let Some(seat) = answered.untidy.filter(|seat| !seat.is_stand_in) else { return Ok(()) };
+    pub(crate) async fn relieve(&self, seat: &Seat) -> Result<(), AgentError> {
         let mut loaded = self.load(&seat.model.info().id, seat.window).await?;
         if loaded.size.stayed_full && loaded.reports == 1 {
             let (whole, messages) = (loaded.size.measured, loaded.conversation.tokens());
@@ -91,10 +148,10 @@ impl Chat<'_> {
                 ))
                 .await;
         }
-        if !self.compact_if_due(&seat, &mut loaded, Moment::AfterTurn).await?
+        if !self.compact_if_due(seat, &mut loaded, Moment::AfterTurn).await?
             && self.planner(seat.window).wants_flush(loaded.size)
         {
-            self.flush_once(&seat).await?;
+            self.flush_once(seat).await?;
         }
         Ok(())
     }
@@ -106,19 +163,19 @@ impl Chat<'_> {
         loaded: &mut Loaded,
         moment: Moment,
     ) -> Result<bool, AgentError> {
-        let Some(plan) = self.planner(seat.window).plan(moment, loaded.size).filter(|_| !seat.is_stand_in) else {
+        let Some(plan) = self.plan(loaded, seat.window, moment).filter(|_| !seat.is_stand_in) else {
             return Ok(false);
         };
         self.flush_once(seat).await?;
         tracing::info!(key = %self.key, reason = plan.reason.name(), "embedded run auto-compaction start");
         let precedes_a_turn = moment != Moment::AfterTurn;
-        let compact = async {
-            let model = Ok(&*seat.model);
-            let job = Job { loaded, window: seat.window, plan, model, instructions: None, precedes_a_turn };
-            let Some(checkpoint) = self.summarise(job).await? else { return Ok(false) };
-            self.commit(loaded, plan.reason, checkpoint).await.map(|_| true)
+        let (model, engine) = (Ok(&*seat.model), self.engine());
+        let job = Job { loaded, window: seat.window, plan, model, instructions: None, precedes_a_turn, engine };
+        let compacted = match self.announcing(self.carry_out(job)).await {
+            // Clients have heard of it, and the request can still be shortened.
+            Err(AgentError::Engine(_)) => false,
+            compaction => matches!(compaction?, Compaction::Done(_)),
         };
-        let compacted = self.announcing(compact).await?;
         tracing::info!(key = %self.key, compacted, "embedded run auto-compaction complete");
 
         let level =
@@ -141,21 +198,42 @@ impl Chat<'_> {
         compacted
     }
 
-    async fn summarise(&self, job: Job<'_>) -> Result<Option<Checkpoint>, AgentError> {
+    fn turn_of<'a>(&'a self, job: &Job<'a>) -> creel_context::Turn<'a> {
+        let (model, runner) = job.model.ok().map(|model| (model.info(), model.runner())).unzip();
+        self.turn(model, runner.unwrap_or(Runner::EMBEDDED), job.window, job.loaded.size.measured)
+    }
+
+    async fn carry_out(&self, mut job: Job<'_>) -> Result<Compaction, AgentError> {
+        self.before_compaction(job.loaded).await;
+        let result = match self.summarise(&mut job).await? {
+            Compacted::Checkpoint(checkpoint) => self.commit(job.loaded, job.plan.reason, checkpoint).await?,
+            Compacted::Elsewhere(elsewhere) => self.note_elsewhere(job.loaded, elsewhere).await?,
+            Compacted::Nothing(reason) => return Ok(Compaction::Skipped(reason)),
+            Compacted::Failed(cause) => return Err(AgentError::Engine(cause)),
+        };
+        self.cancel.run_until_cancelled(job.engine.after_compaction(&self.turn_of(&job))).await;
+        self.after_compaction(job.loaded, &result).await;
+        Ok(Compaction::Done(result))
+    }
+
+    async fn summarise(&self, job: &mut Job<'_>) -> Result<Compacted, AgentError> {
         self.load_backlog(job.loaded).await?;
         let planner = self.planner(job.window);
         let request = CompactRequest {
             conversation: &job.loaded.conversation,
             budget: planner.budget,
+            reason: job.plan.reason,
             keep: job.plan.keep,
             instructions: job.instructions,
             settings: planner.settings,
             standing_rules: &sections(&job.loaded.instructions, &planner.settings.post_compaction_sections),
             model: job.model,
+            source: self.plugins.may_summarise().then_some(self.plugins as _),
             precedes_a_turn: job.precedes_a_turn,
             progress: &|step, steps| self.host.compaction(CompactionStage::Step { step, steps }),
         };
-        Ok(self.cancel.run_until_cancelled(self.engine.compact(request)).await.ok_or(AgentError::Cancelled)??)
+        let compacted = self.cancel.run_until_cancelled(job.engine.compact(request, &self.turn_of(job))).await;
+        Ok(compacted.ok_or(AgentError::Cancelled)??)
     }
 
     pub(crate) fn compaction_event(
@@ -180,7 +258,7 @@ impl Chat<'_> {
         result.tokens_after = fixed + meter.scaled(result.tokens_after + event.tokens());
         event.0["tokensAfter"] = result.tokens_after.into();
         event.0["details"] =
-            json!({"reason": reason.name(), "engine": self.engine.info().id, "ledger": checkpoint.ledger});
+            json!({"reason": reason.name(), "engine": self.engine().info().id, "ledger": checkpoint.ledger});
         event.0["details"]["fixedTokens"] = fixed.into();
         Ok((result, event))
     }
@@ -191,13 +269,43 @@ impl Chat<'_> {
         reason: Reason,
         checkpoint: Checkpoint,
     ) -> Result<CompactionResult, AgentError> {
-        let ((result, event), now) = (self.compaction_event(loaded, reason, checkpoint)?, self.clock.now());
+        let successor = checkpoint.successor.clone();
+        let (result, event) = self.compaction_event(loaded, reason, checkpoint)?;
         if let Some(why) = &result.without_model {
             tracing::warn!(key = %self.key, "the checkpoint was made without a model: {why}");
         }
 
         let truncates = self.settings.agents.defaults.compaction.truncate_after_compaction;
-        let cwd = self.workspace.root().display().to_string();
+        self.store_compaction(event, truncates, successor).await.map(|()| result)
+    }
+
+    /// The history only says that it happened.
+    async fn note_elsewhere(&self, loaded: &Loaded, elsewhere: Elsewhere) -> Result<CompactionResult, AgentError> {
+        let tokens_before = elsewhere.tokens_before.unwrap_or(loaded.size.measured);
+        let after = elsewhere
+            .tokens_after
+            .map(|after| format!(", from {} to {} tokens", grouped(tokens_before), grouped(after)));
+        let text =
+            format!("The engine {} compacted the context{}.", self.engine().info().id, after.unwrap_or_default());
+        let event = Event::new("custom_message", &new_id(), self.clock.now(), remark(&text));
+        self.store_compaction(event, false, elsewhere.successor).await?;
+        let (summary, tokens_after) = (elsewhere.summary, elsewhere.tokens_after.unwrap_or(tokens_before));
+        Ok(CompactionResult {
+            summary,
+            first_kept_entry_id: String::new(),
+            tokens_before,
+            tokens_after,
+            without_model: None,
+        })
+    }
+
+    async fn store_compaction(
+        &self,
+        event: Event,
+        truncates: bool,
+        successor: Option<String>,
+    ) -> Result<(), AgentError> {
+        let (now, cwd) = (self.clock.now(), self.workspace.root().display().to_string());
         self.write(move |writer, row| {
             let outline = writer.append(row.transcript, event)?;
             let row = writer.update_entry(&row, |entry| {
@@ -205,9 +313,13 @@ impl Chat<'_> {
                 entry.set("totalTokens", outline.tokens);
                 entry.set("compactionCount", entry.count("compactionCount").unwrap_or(0) + 1);
             })?;
-            if truncates { writer.continue_in_successor(&row, now, &cwd) } else { Ok(row) }
+            if truncates || successor.is_some() {
+                writer.continue_in_successor(&row, successor, now, &cwd)
+            } else {
+                Ok(row)
+            }
         })
-        .await?;
-        Ok(result)
+        .await
+        .map(drop)
     }
 }

@@ -65,8 +65,7 @@ impl Chat<'_> {
         let mut room = loaded.room_for_messages(limit).saturating_sub(tokens::estimate(&extra));
         // The same tools, prompt and thinking as a turn, so that the provider's cache is hit.
         let Loaded { conversation, system_prompt, tools, .. } = loaded;
-        let (system_prompt, mut messages) =
-            (system_prompt + &extra, self.engine.assemble(conversation, budget).await.messages);
+        let (system_prompt, mut messages) = (system_prompt + &extra, conversation.into_messages());
         messages.push(Message::user(
             &settings.prompt.as_deref().unwrap_or(PROMPT).replace("YYYY-MM-DD", &self.clock.today()),
         ));

@@ -1,10 +1,12 @@
 //! One turn of one chat: the model, its tools, and the flush and compaction around them.
 
+mod assembly;
 mod branch;
 mod chat;
 mod compaction;
 mod draft;
 mod flush;
+mod hooks;
 mod inbox;
 mod load;
 mod meaning;
@@ -20,11 +22,11 @@ mod trouble;
 mod turn;
 
 pub use chat::{AgentError, Chat, CompactionStage, Host, Pick, Spawn, ToolStage, Trigger, remark};
-pub use compaction::CompactionResult;
+pub use compaction::{Compaction, CompactionResult};
 pub use creel_embed::FILES as EMBEDDING_FILES;
 pub use draft::Draft;
 pub use inbox::{Admitted, Arrival, Inbox, Receipt, Renewal, event_id};
-pub use load::tool_tokens;
+pub use load::{LIGHT, tool_tokens};
 pub use meaning::Embeddings;
 pub use notices::{queue_notice, waiting_notices};
 pub use pins::{MAX_PINS, pin_room, pinned, set_pinned};

@@ -1,7 +1,7 @@
 //! Reads what the next request would hold, and measures it.
 
 use creel_context::recall::Block;
-use creel_context::{Conversation, Ledger, Size, cap_tool_results, prune};
+use creel_context::{Assembled, Conversation, Ledger, Size, cap_tool_results, prune};
 use creel_models::{ToolSpec, Window};
 use creel_session::text::abridge;
 use creel_session::{Entry, Event, Message, OWN_FIELD, tokens};
@@ -14,6 +14,8 @@ use crate::pins;
 /// Own fields of an entry: up to which event a provider has refused reasoning, and pictures.
 pub(crate) const REASONING_REFUSED: &str = "reasoningRefusedAt";
 pub(crate) const IMAGES_REFUSED: &str = "imagesRefused";
+/// An own field of the entry of a subagent that does without `AGENTS.md`.
+pub const LIGHT: &str = "lightContext";
 /// It holds no date or other changing text, so that providers' caches hit.
 const SYSTEM_PROMPT: &str = include_str!("prompts/system.md").trim_ascii_end();
 /// More than any summariser is given, and little enough to hold in memory.
@@ -43,6 +45,11 @@ pub(crate) struct Loaded {
     pub size: Size,
     /// How many replies since the last compaction have a report.
     pub reports: usize,
+    /// How many of the messages came before this turn.
+    pub history: usize,
+    pub assembled: Assembled,
+    /// The size before the engine had its say.
+    pub unassembled: Size,
 }
 
 pub fn tool_tokens(tools: &[ToolSpec]) -> u64 {
@@ -60,6 +67,12 @@ impl Loaded {
 
     pub fn own(&self, name: &str) -> &Value {
         self.entry.own(name)
+    }
+
+    /// From a history in which an engine has left no trace of where the refusal came.
+    pub fn leave_out_refused(&self, history: &mut [Message]) {
+        let images_over = self.own(IMAGES_REFUSED)["over"].as_u64().map(|over| over as usize);
+        history.iter_mut().for_each(|message| leave_out(message, !self.own(REASONING_REFUSED).is_null(), images_over));
     }
 
     pub fn instructions_limit(window: Window) -> u64 {
@@ -108,6 +121,7 @@ impl Chat<'_> {
             Ok::<_, AgentError>((stored?.ok_or(AgentError::NoSession(key))?, workspace.instructions()))
         };
         let ((pins, ratio, mut entry, context, transcript_bytes, row), instructions) = blocking(read).await??;
+        let instructions = if *entry.own(LIGHT) == true { String::new() } else { instructions };
         omitted.iter().for_each(|(name, value)| entry.remember(name, value.clone()));
 
         let mut system_prompt = match abridge(instructions.trim(), Loaded::instructions_limit(window)) {
@@ -131,6 +145,9 @@ impl Chat<'_> {
             ratio: ratio.clamp(1.0, MAX_RATIO),
             size,
             reports: 0,
+            history: 0,
+            assembled: Assembled::default(),
+            unassembled: size,
         };
 
         // Another program's report includes its own, far larger, system prompt.
@@ -200,23 +217,24 @@ fn conversation_of(context: Context, loaded: &Loaded) -> Conversation {
             continue;
         }
         let Some(mut message): Option<Message> = event.into_message() else { continue };
-        if let Some(blocks) = message.0.get_mut("content").and_then(Value::as_array_mut) {
-            blocks.retain(|block| at >= reasoning_end || block["type"] != "thinking");
-            for block in blocks.iter_mut().filter(|block| block.is_object()) {
-                if at < reasoning_end && block.get("thoughtSignature").is_some() {
-                    block["thoughtSignature"] = Value::Null;
-                }
-                if at < images_end
-                    && block["type"] == "image"
-                    && block["data"].as_str().is_some_and(|data| data.len() > largest)
-                {
-                    *block =
-                        json!({"type": "text", "text": "[An image was left out, because the provider refused it.]"});
-                }
-            }
-        }
+        leave_out(&mut message, at < reasoning_end, (at < images_end).then_some(largest));
         conversation.ids.push(id);
         conversation.messages.push(message);
     }
     conversation
+}
+
+fn leave_out(message: &mut Message, reasoning: bool, images_over: Option<usize>) {
+    let Some(blocks) = message.0.get_mut("content").and_then(Value::as_array_mut) else { return };
+    blocks.retain(|block| !reasoning || block["type"] != "thinking");
+    for block in blocks.iter_mut().filter(|block| block.is_object()) {
+        if reasoning && block.get("thoughtSignature").is_some() {
+            block["thoughtSignature"] = Value::Null;
+        }
+        if block["type"] == "image"
+            && block["data"].as_str().zip(images_over).is_some_and(|(data, over)| data.len() > over)
+        {
+            *block = json!({"type": "text", "text": "[An image was left out, because the provider refused it.]"});
+        }
+    }
 }

@@ -47,7 +47,7 @@ impl Chat<'_> {
         if !matches!(error, Overflow { .. } | Image(_) | Reasoning(_) | Rejected(_)) {
             return Err(error.into());
         }
-        let loaded = self.load_omitting(&seat.model.info().id, seat.window, &mending.omitted).await?;
+        let loaded = self.load_turn(seat, &mending.omitted).await?;
         let (messages, last_id) = (&loaded.conversation.messages, json!(loaded.conversation.ids.last()));
         let (image, may_omit_reasoning) = (largest_image(messages), !mending.omitted.contains_key(REASONING_REFUSED));
         match (&error, image) {
@@ -87,7 +87,7 @@ impl Chat<'_> {
         if let Some(limit) = counts.limit.filter(|limit| (SMALLEST_WINDOW..seat.window.tokens).contains(limit)) {
             self.host.window_learned(seat.model.info(), limit);
             seat.window = Window::or_unknown(Some(limit));
-            loaded = self.load(&seat.model.info().id, seat.window).await?;
+            loaded = self.load_turn(seat, &mending.omitted).await?;
         }
         loaded.size.measured =
             counts.attempted.unwrap_or(measured.max(self.planner(seat.window).budget.threshold() + 1));

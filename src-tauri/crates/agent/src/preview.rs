@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 
 use creel_context::recall::{Block, is_recalled};
-use creel_context::{Moment, Squeeze, exact_tokens, split_ledger};
-use creel_models::{ModelInfo, as_sent};
+use creel_context::{Moment, Squeeze, Turn, exact_tokens, split_ledger};
+use creel_models::{ModelInfo, Runner, as_sent};
 use creel_session::meter::Growth;
 use creel_session::text::headline;
 use creel_session::{Event, Message, Part, Role, tokens};
@@ -150,12 +150,18 @@ impl Chat<'_> {
         if let Some(text) = message {
             self.add_pending(&mut loaded, text)?;
         }
-        let compacts_first = budget.is_none() && planner.plan(Moment::BeforeRun, loaded.size).is_some();
+        if budget.is_none() {
+            self.assemble_preview(&mut loaded, model, None, message.is_some()).await?;
+        }
+        let compacts_first = budget.is_none() && self.plan(&loaded, window, Moment::BeforeRun).is_some();
         let recalled = match budget {
             Some(budget) => self.squeeze(&mut loaded, budget, message.is_some()).await?,
             None if message.is_some() => self.recall(&mut loaded, window, true).await?,
             None => None,
         };
+        if budget.is_some() {
+            self.assemble_preview(&mut loaded, model, budget, message.is_some()).await?;
+        }
 
         let Loaded { conversation, pins, ratio, .. } = &loaded;
         let in_model_tokens =
@@ -179,7 +185,9 @@ impl Chat<'_> {
             (tokens::estimate(split_ledger(&summary.unwrap_or_default()).1), pinned)
         });
 
-        let sent = self.outgoing(loaded, window, if budget.is_some() { u64::MAX } else { planner.budget.room() }).await;
+        let opening = opening.filter(|_| loaded.assembled.history.is_none());
+        let is_unchecked = budget.is_some() || (planner.engine_owns_compaction && !loaded.assembled.may_hide_overflow);
+        let sent = self.outgoing(loaded, window, if is_unchecked { u64::MAX } else { planner.budget.room() });
         Ok(Preview {
             messages: as_sent(&sent.messages, model),
             tools: sent.tools.iter().map(|tool| tool.name.clone()).collect(),
@@ -193,6 +201,20 @@ impl Chat<'_> {
             recalled,
             troubles,
         })
+    }
+
+    async fn assemble_preview(
+        &self,
+        loaded: &mut Loaded,
+        model: &ModelInfo,
+        budget: Option<u64>,
+        has_request: bool,
+    ) -> Result<(), AgentError> {
+        let is_unanswered = has_request || self.store.read(|reader| reader.is_unanswered(loaded.row.transcript))?;
+        loaded.history = loaded.prompt_at().filter(|_| is_unanswered).unwrap_or(loaded.conversation.messages.len());
+        let turn = self.turn(Some(model), Runner::EMBEDDED, model.window, loaded.size.measured);
+        let room = budget.unwrap_or(loaded.room_for_messages(turn.room));
+        self.assemble(loaded, Turn { room, ..turn }).await
     }
 
     /// Puts the message, and the notices that wait for it, where a turn would store them. They have no ids yet.

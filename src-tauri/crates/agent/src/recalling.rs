@@ -69,7 +69,7 @@ impl Chat<'_> {
         let settings = &self.settings.agents.defaults.recall;
         let (last, earlier) = loaded.conversation.messages.split_last()?;
         let is_due = last.role() == Role::User && !earlier.last().is_some_and(is_recalled) && settings.max_tokens > 0;
-        (is_due && self.engine.info().recalls && loaded.row.outline.events > 0).then(|| Recaller {
+        (is_due && self.engine().info().recalls && loaded.row.outline.events > 0).then(|| Recaller {
             store: self.store.clone(),
             key: self.key.clone(),
             transcript: loaded.row.transcript,

@@ -2,7 +2,7 @@
 
 use creel_config::Thinking;
 use creel_context::{Moment, fit};
-use creel_models::{Delta, Finish, Request, ToolSpec, Window};
+use creel_models::{Delta, Finish, Projection, Request, ToolSpec, Window};
 use creel_session::{Message, Role, tokens};
 
 use crate::chat::{AgentError, Chat, Seat, Trigger};
@@ -25,19 +25,23 @@ pub(crate) struct Outgoing {
     pub system_prompt: String,
     pub messages: Vec<Message>,
     pub tools: Vec<ToolSpec>,
+    pub projection: Option<Projection>,
     pub estimate: u64,
     pub measured: u64,
 }
 
 impl Chat<'_> {
     pub(crate) async fn ask(&self, seat: &mut Seat, moment: Moment) -> Result<Asked, AgentError> {
-        let model = seat.model.info().id.clone();
-        let mut loaded = self.load(&model, seat.window).await?;
+        if let Some(refusal) = self.engine().refusal("agent-run", seat.model.runner()) {
+            return Err(AgentError::Engine(refusal));
+        }
+        let mut mending = Mending::default();
+        let mut loaded = self.load_turn(seat, &mending.omitted).await?;
         if moment == Moment::BeforeRun {
             self.greet(&loaded, seat.window).await?;
         }
         if self.compact_if_due(seat, &mut loaded, moment).await? {
-            loaded = self.load(&model, seat.window).await?;
+            loaded = self.load_turn(seat, &mending.omitted).await?;
         }
         if moment == Moment::BeforeRun
             && self.trigger == Trigger::Message
@@ -45,8 +49,8 @@ impl Chat<'_> {
         {
             self.append("custom_message", quotes.payload(), |_| {}).await?;
         }
-        let mut mending = Mending::default();
         loop {
+            self.let_hooks_change_prompt(&mut loaded).await?;
             match self.request(seat, loaded, &mending).await {
                 Err(AgentError::Model(error)) if self.draft.lock().is_blank() => {
                     self.mend(error, seat, &mut mending).await?
@@ -55,16 +59,12 @@ impl Chat<'_> {
                 Ok(asked) => return self.keep_mended(mending).await.map(|()| asked),
                 failed => return failed,
             }
-            loaded = self.load_omitting(&model, seat.window, &mending.omitted).await?;
+            loaded = self.load_turn(seat, &mending.omitted).await?;
         }
     }
 
-    /// Hands the engine the new message, and says once if `AGENTS.md` does not fit.
+    /// Says once if `AGENTS.md` does not fit.
     async fn greet(&self, loaded: &Loaded, window: Window) -> Result<(), AgentError> {
-        let is_new = |last: &&Message| last.0["idempotencyKey"] == crate::inbox::user_key(self.run_id);
-        if let Some(asked) = loaded.conversation.messages.last().filter(is_new) {
-            self.engine.ingest(asked).await;
-        }
         let (size, limit) = (tokens::estimate(&loaded.instructions), Loaded::instructions_limit(window));
         if size > limit && *loaded.own("instructionsCutTo") != limit {
             self.update_entry(move |entry| entry.remember("instructionsCutTo", limit.into())).await?;
@@ -86,12 +86,9 @@ impl Chat<'_> {
     }
 
     /// Fits it into `room` if need be.
-    pub(crate) async fn outgoing(&self, loaded: Loaded, window: Window, room: u64) -> Outgoing {
+    pub(crate) fn outgoing(&self, mut loaded: Loaded, window: Window, room: u64) -> Outgoing {
         let (planner, size, room_for_messages) = (self.planner(window), loaded.size, loaded.room_for_messages(room));
-        let assembled = self.engine.assemble(loaded.conversation, planner.budget).await;
-        let system_prompt = assembled.system_prompt_addition.map(|addition| addition + "\n\n").unwrap_or_default()
-            + &loaded.system_prompt;
-        let mut messages = assembled.messages;
+        let mut messages = loaded.take_messages();
         if planner.settings.enabled && size.measured > room {
             fit(&mut messages, room_for_messages);
         }
@@ -100,29 +97,47 @@ impl Chat<'_> {
         let measured = if is_shortened { (estimate as f64 * loaded.ratio) as u64 } else { size.measured };
         // A long message matters more than the tools.
         let tools = if measured > room && size.measured > room && estimate > room { Vec::new() } else { loaded.tools };
-        Outgoing { system_prompt, messages, tools, estimate, measured }
+        Outgoing {
+            system_prompt: loaded.system_prompt,
+            messages,
+            tools,
+            projection: loaded.assembled.projection,
+            estimate,
+            measured,
+        }
     }
 
     async fn request(&self, seat: &Seat, loaded: Loaded, mending: &Mending) -> Result<Asked, AgentError> {
         let planner = self.planner(seat.window);
         let (budget, size, of_tools) = (planner.budget, loaded.size, tool_tokens(&loaded.tools));
-        let room = mending.room.unwrap_or(u64::MAX).min(budget.room());
+        // An engine that owns compaction answers for the size, until the provider has refused it.
+        let is_unchecked = planner.engine_owns_compaction
+            && !loaded.assembled.may_hide_overflow
+            && mending.room.is_none()
+            && !seat.is_stand_in;
+        let room = if is_unchecked { u64::MAX } else { mending.room.unwrap_or(u64::MAX).min(budget.room()) };
         let thinking =
             if mending.omitted.contains_key(REASONING_REFUSED) { Thinking::Off } else { self.thinking(&loaded) };
-        let Outgoing { system_prompt, mut messages, tools, mut estimate, measured } =
-            self.outgoing(loaded, seat.window, room).await;
+        let Outgoing { system_prompt, mut messages, tools, projection, mut estimate, measured } =
+            self.outgoing(loaded, seat.window, room);
         if messages.last().is_none_or(|last| last.role() == Role::Assistant && last.calls().next().is_none()) {
             estimate += messages.push_mut(Message::user(GO_ON)).tokens();
         }
         let needed = estimate - of_tools;
-        if seat.window.known && planner.settings.enabled && needed > budget.window {
+        if seat.window.known && planner.settings.enabled && !is_unchecked && needed > budget.window {
             return Err(AgentError::NoRoom { needed, window: budget.window });
         }
 
         // Providers refuse a request whose prompt and output limit together pass the window.
-        let free = budget.window.saturating_sub(measured.min(room)) * 3 / 4;
+        let free = budget.window.saturating_sub(measured.min(room).min(budget.room())) * 3 / 4;
         let max_output = seat.model.info().usual_output(seat.window).map(|limit| limit.min(free).max(1));
-        let request = Request { tools: &tools, max_output, thinking, ..Request::new(&system_prompt, &messages) };
+        let request = Request {
+            tools: &tools,
+            max_output,
+            thinking,
+            projection: projection.as_ref(),
+            ..Request::new(&system_prompt, &messages)
+        };
         // A failed attempt may have left a few characters that were held back.
         self.draft.lock().restart();
         let mut on_delta = |delta: Delta| {

@@ -1,7 +1,7 @@
 //! The user's say in a compaction: seeing it first, changing its summary, and taking it back.
 
 use creel_context::recall::is_recalled;
-use creel_context::{Checkpoint, Conversation, Ledger, Reason};
+use creel_context::{Checkpoint, Conversation, Reason};
 use creel_models::Window;
 use creel_session::{Event, Node, new_id, tokens};
 use creel_store::{Row, StoreError};
@@ -57,10 +57,12 @@ impl Chat<'_> {
             !conversation.messages[..cut].last().is_some_and(is_recalled) && basis(&loaded, cut) == proposed
         };
         let cut = (0..=conversation.ids.len()).rfind(is_cut).ok_or(AgentError::StaleDraft)?;
-        let ledger = Ledger::of(conversation, cut, self.planner(window).settings).to_stored();
-        let checkpoint =
-            Checkpoint { summary, first_kept_id: conversation.ids.get(cut).cloned(), without_model, ledger };
-        self.commit(&loaded, Reason::Manual, checkpoint).await.map(drop)
+        let given =
+            Checkpoint::given(conversation, self.planner(window).settings, summary, conversation.ids.get(cut).cloned());
+        self.before_compaction(&loaded).await;
+        let result = self.commit(&loaded, Reason::Manual, Checkpoint { without_model, ..given }).await?;
+        self.after_compaction(&loaded, &result).await;
+        Ok(())
     }
 
     fn check_summary(&self, summary: &str, window: Window) -> Result<(), AgentError> {

@@ -11,6 +11,8 @@ use crate::tools::Call;
 
 const MAX_STEPS: u32 = 200;
 const MAX_CUT_OFF: u32 = 3;
+/// So that an engine does not miss a turn that was answered.
+const TO_FINISH_WHEN_STOPPED: std::time::Duration = std::time::Duration::from_secs(5);
 
 #[derive(Debug)]
 pub enum Outcome {
@@ -23,8 +25,8 @@ pub struct Answered {
     pub outcome: Outcome,
     /// The last reply as it was stored, unless it was silent or there was none.
     pub reply: Option<Value>,
-    /// The model that answered, if the chat is now full enough for a flush or a compaction.
-    pub(crate) untidy: Option<Seat>,
+    /// The model that answered and the size of the context then, or why none did.
+    ending: Result<(Seat, Size), String>,
 }
 
 /// The model in use, and how far down the chain it is.
@@ -39,15 +41,8 @@ impl Chat<'_> {
     /// Answers the chat as it stands. Whatever the model says is stored, however the turn ends.
     pub async fn answer(&self) -> Answered {
         let (mut chain, mut reply) = (Chain::default(), None);
-        let (outcome, untidy) = match self.converse(&mut chain, &mut reply).await {
-            Ok(size) => {
-                self.engine.after_turn().await;
-                let is_untidy = |seat: &Seat| {
-                    let planner = self.planner(seat.window);
-                    planner.wants_flush(size) || planner.plan(Moment::AfterTurn, size).is_some()
-                };
-                (Outcome::Finished, chain.seat.filter(is_untidy))
-            }
+        let (outcome, size) = match self.converse(&mut chain, &mut reply).await {
+            Ok(size) => (Outcome::Finished, Some(size)),
             Err(AgentError::Cancelled) => (Outcome::Stopped, None),
             Err(error) => (Outcome::Failed(error), None),
         };
@@ -55,7 +50,35 @@ impl Chat<'_> {
             // The outcome already tells of a store that fails.
             _ = self.end_unanswered().await;
         }
-        Answered { outcome, reply, untidy }
+        let ending = chain.seat.zip(size).ok_or_else(|| outcome.failure().unwrap_or_default());
+        Answered { outcome, reply, ending }
+    }
+
+    /// What follows the delivery of a reply: the engine takes in the turn, and a full chat is flushed and compacted.
+    pub async fn tidy(&self, answered: Answered) -> Result<(), AgentError> {
+        let (seat, size) = match answered.ending {
+            Ok(ending) => ending,
+            Err(failure) => return self.tell_hooks_of_end(Some(&failure)).await,
+        };
+        let turn = self.turn(Some(seat.model.info()), seat.model.runner(), seat.window, size.measured);
+        let stopped = async {
+            self.cancel.cancelled().await;
+            tokio::time::sleep(TO_FINISH_WHEN_STOPPED).await;
+        };
+        let wants_compaction = tokio::select! {
+            biased;
+            wants_compaction = self.engine().after_turn(&turn) => wants_compaction,
+            () = stopped => return Ok(()),
+        };
+        self.tell_hooks_of_end(None).await?;
+        let planner = self.planner(seat.window);
+        if wants_compaction {
+            self.compact_for_engine(&seat).await
+        } else if !seat.is_stand_in && (planner.wants_flush(size) || planner.plan(Moment::AfterTurn, size).is_some()) {
+            self.relieve(&seat).await
+        } else {
+            Ok(())
+        }
     }
 
     async fn end_unanswered(&self) -> Result<(), AgentError> {
@@ -194,9 +217,8 @@ impl Chat<'_> {
     /// The call is on disk before it runs and its result right after, so no crash makes it run twice.
     async fn run_call(&self, call: Call<'_>) -> Result<(), AgentError> {
         self.host.tool(call.id, call.name, ToolStage::Started { arguments: call.arguments });
-        let result = self.use_tool(call).await;
-        let is_error = result.is_err();
-        let result = call.result(result, self.clock.now()).0;
+        let result = self.use_tool_with_hooks(call).await.0;
+        let is_error = result["isError"] == true;
         self.append_message(&result, |_| {}).await?;
         self.host.tool(call.id, call.name, ToolStage::Ended { is_error, content: &result["content"] });
         Ok(())

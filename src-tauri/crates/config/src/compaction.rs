@@ -27,6 +27,8 @@ pub enum IdentifierPolicy {
 pub struct Compaction {
     pub enabled: bool,
     pub mode: CompactionMode,
+    /// A plugin's summariser.
+    pub provider: Option<String>,
     pub reserve_tokens: u64,
     pub reserve_tokens_floor: u64,
     /// Whether the user set it also decides what a manual compaction keeps.
@@ -50,6 +52,7 @@ impl Default for Compaction {
         Self {
             enabled: true,
             mode: CompactionMode::Default,
+            provider: None,
             reserve_tokens: 16_384,
             reserve_tokens_floor: 20_000,
             keep_recent_tokens: None,
@@ -69,6 +72,10 @@ impl Default for Compaction {
 }
 
 impl Compaction {
+    pub fn provider(&self) -> Option<&str> {
+        self.provider.as_deref().map(str::trim).filter(|id| !id.is_empty())
+    }
+
     pub fn keep_recent(&self) -> u64 {
         self.keep_recent_tokens.unwrap_or(20_000)
     }

@@ -21,6 +21,10 @@ impl Retention {
         millis(text, f64::NAN).filter(|millis| millis.is_finite()).map(|millis| millis as i64)
     }
 
+    pub fn millis(self) -> Option<u64> {
+        if let Self::Millis(millis) = self { millis.try_into().ok() } else { None }
+    }
+
     pub fn is_over(self, age_ms: i64) -> bool {
         matches!(self, Self::Millis(limit) if age_ms > limit)
     }

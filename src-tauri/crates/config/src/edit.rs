@@ -54,6 +54,28 @@ impl Editor {
             .collect()
     }
 
+    /// Removes `text` from the list `name`.
+    pub fn remove_texts(&self, name: &str, text: &str) {
+        let items = self.0.array_value(name).map(|list| list.elements()).unwrap_or_default();
+        items
+            .into_iter()
+            .filter(|item| item.to_serde_value().is_some_and(|value| value == text))
+            .for_each(|item| item.remove());
+    }
+
+    /// Changes only what differs between `old` and `new`, so that the rest keeps its comments.
+    pub fn replace(&self, name: &str, old: &Value, new: &Value) {
+        match (old.as_object(), new.as_object()) {
+            _ if old == new => {}
+            (Some(before), Some(after)) => {
+                let object = self.at(&[name]);
+                before.keys().filter(|field| !after.contains_key(*field)).for_each(|field| object.remove(&[field]));
+                after.iter().for_each(|(field, value)| object.replace(field, &old[field], value));
+            }
+            _ => self.set(name, new.clone()),
+        }
+    }
+
     pub fn push(&self, name: &str, item: Value) {
         self.0.array_value_or_set(name).append(input(item));
     }

@@ -12,6 +12,7 @@ use crate::gateway::Gateway;
 use crate::mcp::Mcp;
 use crate::model::{Auth, ModelChoice, Provider, Thinking};
 use crate::notifications::Notifications;
+use crate::plugins::Plugins;
 use crate::recall::Recall;
 use crate::schedules::{Cron, Heartbeat};
 use crate::session::Session;
@@ -70,18 +71,6 @@ impl Settings {
         let written = [&self.session.maintenance.rotate_bytes, &self.session.parent_fork_max_tokens];
         Obsolete::ALL.into_iter().zip(written).filter(|(_, value)| value.is_some()).map(|(key, _)| key).collect()
     }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-#[serde(default)]
-pub struct Plugins {
-    pub slots: Slots,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Slots {
-    pub context_engine: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]

@@ -35,7 +35,7 @@ fn list(heading: &str, lines: impl DoubleEndedIterator<Item = String>, room: u64
 
 impl Span<'_> {
     pub fn is_guarded(&self) -> bool {
-        self.settings.mode == CompactionMode::Safeguard
+        self.settings.mode == CompactionMode::Safeguard || self.settings.provider().is_some()
     }
 
     fn turn_starts(&self) -> impl DoubleEndedIterator<Item = usize> {

@@ -2,7 +2,7 @@
 
 use creel_session::{Message, Role};
 
-use crate::engine::Keep;
+use crate::compaction::Keep;
 use crate::recall::is_recalled;
 
 /// For each place from before the first message to after the last, whether a cut may fall there.

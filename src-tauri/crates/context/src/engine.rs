@@ -1,128 +1,108 @@
+//! The one life cycle of every engine, built in or a plugin's.
+
 use async_trait::async_trait;
-use creel_config::{Compaction, Settings};
-use creel_models::{Model, ModelError};
-use creel_session::{Event, Message, tokens};
-use serde_json::json;
+use creel_config::Settings;
+use creel_models::{ModelError, ModelInfo, Projection, Runner, ToolSpec};
+use creel_session::Message;
 
 use crate::budget::Budget;
-use crate::legacy::Legacy;
-use crate::recall::{Recall, is_recalled};
+use crate::compaction::{Checkpoint, CompactRequest, summarise};
+use crate::conversation::Conversation;
+use crate::recall::Recall;
 
-/// What the model would see now, before any engine has had its say.
-#[derive(Debug, Default)]
-pub struct Conversation {
-    pub checkpoint: Option<Event>,
-    pub messages: Vec<Message>,
-    /// The id of each message's event.
-    pub ids: Vec<String>,
-    /// Messages between the checkpoint and the first here that were too many to load.
-    pub left_out: u32,
-    /// Quotes of the pinned messages that are no longer among `messages`.
-    pub pinned: String,
-    /// What came just before a checkpoint that carries no ledger. It is read only to start one.
-    pub backlog: Vec<Message>,
-}
+pub const BUILT_IN_ENGINES: [&str; 2] = ["legacy", "recall"];
 
-impl Conversation {
-    pub fn tokens(&self) -> u64 {
-        let opening = self.checkpoint.as_ref().map_or(0, Event::tokens) + tokens::estimate(&self.pinned);
-        opening + self.messages.iter().map(Message::tokens).sum::<u64>()
-    }
-
-    /// How many messages leave when those from this id on are kept.
-    pub fn cut_at(&self, first_kept_id: Option<&str>) -> usize {
-        let Some(at) = self.ids.iter().rposition(|id| Some(id.as_str()) == first_kept_id) else {
-            return self.ids.len();
-        };
-        at - usize::from(self.messages[..at].last().is_some_and(is_recalled))
-    }
-
-    /// Quotes are stored after their message and sent before it, under its id.
-    pub fn add_recalled(&mut self, quotes: Message) {
-        if let Some(id) = self.ids.last().cloned() {
-            self.messages.insert(self.messages.len() - 1, quotes);
-            self.ids.push(id);
-        }
-    }
-
-    /// The summary and the pins, as the one message that stands for all that came before.
-    pub(crate) fn opening(&self) -> Option<Message> {
-        let summary = self
-            .checkpoint
-            .as_ref()
-            .map(|checkpoint| Event(json!({"type": "compaction", "summary": checkpoint.text()})));
-        let texts = summary.and_then(Event::into_message).map(|summary| summary.text()).into_iter();
-        let texts: Vec<_> = texts.chain(Some(self.pinned.clone()).filter(|pinned| !pinned.is_empty())).collect();
-        (!texts.is_empty()).then(|| Message::user(&texts.join("\n\n")))
-    }
-}
-
-pub struct EngineInfo {
-    pub id: &'static str,
+pub struct EngineInfo<'a> {
+    pub id: &'a str,
+    pub is_built_in: bool,
     /// The engine decides when to compact, so the built-in triggers are off.
     pub owns_compaction: bool,
     /// Each new message gets quotes of earlier ones, and the model gets tools to search them.
     pub recalls: bool,
 }
 
+/// What an engine is told of the run that calls it.
+#[derive(Clone, Copy)]
+pub struct Turn<'a> {
+    /// Empty while the chat is only looked at.
+    pub run_id: &'a str,
+    pub is_heartbeat: bool,
+    pub model: Option<&'a ModelInfo>,
+    pub runner: Runner,
+    pub budget: Budget,
+    /// The size of the context.
+    pub measured: u64,
+    /// What messages may take, by estimate.
+    pub room: u64,
+    pub tools: &'a [ToolSpec],
+    pub memory_prompt: &'a str,
+}
+
+#[derive(Clone, Default)]
 pub struct Assembled {
-    pub messages: Vec<Message>,
-    pub estimated_tokens: u64,
+    /// Takes the place of the summary, the pins and the history. Without it they go as they are.
+    pub history: Option<Vec<Message>>,
     /// Goes first in the system prompt.
     pub system_prompt_addition: Option<String>,
+    /// The size before assembly counts too, when deciding whether to compact first.
+    pub may_hide_overflow: bool,
+    pub projection: Option<Projection>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Keep {
-    /// About this many tokens of the newest messages.
-    Recent(u64),
-    Nothing,
+pub enum Compacted {
+    Checkpoint(Checkpoint),
+    Elsewhere(Elsewhere),
+    /// With the engine's reason, if it has one.
+    Nothing(Option<String>),
+    Failed(String),
 }
 
-pub struct CompactRequest<'a> {
-    pub conversation: &'a Conversation,
-    pub budget: Budget,
-    pub keep: Keep,
-    /// What the user wants the summary to dwell on.
-    pub instructions: Option<&'a str>,
-    pub settings: &'a Compaction,
-    /// The sections of `AGENTS.md` to repeat after the summary.
-    pub standing_rules: &'a str,
-    /// Or why there is none.
-    pub model: Result<&'a dyn Model, &'a str>,
-    /// A request to the same model waits for this compaction.
-    pub precedes_a_turn: bool,
-    /// Called before each request to the model, with its number and their count.
-    pub progress: &'a (dyn Fn(usize, usize) + Sync),
-}
-
-#[derive(Debug)]
-pub struct Checkpoint {
+/// A compaction that the engine keeps in its own store.
+pub struct Elsewhere {
     pub summary: String,
-    /// Absent when no message is kept.
-    pub first_kept_id: Option<String>,
-    /// Why it was made without a model, if it was.
-    pub without_model: Option<String>,
-    /// The ledger's scores, for the next compaction to go on from.
-    pub ledger: String,
+    pub tokens_before: Option<u64>,
+    pub tokens_after: Option<u64>,
+    /// The id of the session to go on in.
+    pub successor: Option<String>,
 }
 
-/// The one that the settings select. Any name that is not built in means `legacy`.
-pub fn engine_of(settings: &Settings) -> &'static dyn ContextEngine {
-    if settings.plugins.slots.context_engine.as_deref() == Some(Recall.info().id) { &Recall } else { &Legacy }
-}
-
+/// What a method does unless an engine has its own is what `legacy` does.
 #[async_trait]
 pub trait ContextEngine: Send + Sync {
-    fn info(&self) -> EngineInfo;
+    fn info(&self) -> EngineInfo<'_>;
 
-    /// Told of each message once it is stored.
-    async fn ingest(&self, _message: &Message) {}
+    /// Why it cannot do `operation` on this runner, if it cannot.
+    fn refusal(&self, _operation: &str, _runner: Runner) -> Option<String> {
+        None
+    }
 
-    async fn assemble(&self, conversation: Conversation, budget: Budget) -> Assembled;
+    /// The first `history` messages came before this turn. The rest are sent after whatever is assembled.
+    async fn assemble(&self, _conversation: &Conversation, _history: usize, _turn: &Turn<'_>) -> Assembled {
+        Assembled::default()
+    }
 
-    /// `None` when there is nothing to compact.
-    async fn compact(&self, request: CompactRequest<'_>) -> Result<Option<Checkpoint>, ModelError>;
+    async fn compact(&self, request: CompactRequest<'_>, _turn: &Turn<'_>) -> Result<Compacted, ModelError> {
+        Ok(summarise(request).await?.map_or(Compacted::Nothing(None), Compacted::Checkpoint))
+    }
 
-    async fn after_turn(&self) {}
+    async fn after_compaction(&self, _turn: &Turn<'_>) {}
+
+    /// Takes in a turn that has been answered. Returns whether it wants a built-in compaction now.
+    async fn after_turn(&self, _turn: &Turn<'_>) -> bool {
+        false
+    }
+}
+
+/// The default engine: the last summary and everything after its cut, as they are.
+pub struct Legacy;
+
+impl ContextEngine for Legacy {
+    fn info(&self) -> EngineInfo<'_> {
+        EngineInfo { id: BUILT_IN_ENGINES[0], is_built_in: true, owns_compaction: false, recalls: false }
+    }
+}
+
+/// The one that the settings select. Any other name means `legacy`.
+pub fn built_in_engine(settings: &Settings) -> &'static dyn ContextEngine {
+    if settings.plugins.slots.context_engine.as_deref() == Some(Recall.info().id) { &Recall } else { &Legacy }
 }

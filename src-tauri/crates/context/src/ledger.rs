@@ -10,7 +10,7 @@ use creel_session::text::{each_string, headline};
 use creel_session::{Event, Message, Part, Role, tokens};
 use foldhash::{HashMap, HashSet};
 
-use crate::engine::Conversation;
+use crate::conversation::Conversation;
 use crate::identifiers::{identifiers, names};
 use crate::recall::is_recalled;
 use crate::secrets::{is_masked, looks_random, masked};

@@ -4,12 +4,13 @@
 mod audit;
 mod budget;
 mod checkpoint;
+mod compaction;
+mod conversation;
 mod cut;
 mod engine;
 mod fit;
 mod identifiers;
 mod ledger;
-mod legacy;
 mod planner;
 mod prune;
 pub mod recall;
@@ -20,7 +21,11 @@ mod summariser;
 
 pub use budget::Budget;
 pub use checkpoint::sections;
-pub use engine::{Assembled, Checkpoint, CompactRequest, ContextEngine, Conversation, EngineInfo, Keep, engine_of};
+pub use compaction::{Checkpoint, CompactRequest, Keep, Leaving, Offer, SummarySource, summarise};
+pub use conversation::Conversation;
+pub use engine::{
+    Assembled, BUILT_IN_ENGINES, Compacted, ContextEngine, Elsewhere, EngineInfo, Legacy, Turn, built_in_engine,
+};
 pub use fit::{cap_tool_results, fit};
 pub use ledger::{Ledger, split_ledger};
 pub use planner::{Moment, Plan, Planner, Reason, Size};

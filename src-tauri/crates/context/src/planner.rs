@@ -3,7 +3,7 @@
 use creel_config::Compaction;
 
 use crate::budget::Budget;
-use crate::engine::Keep;
+use crate::compaction::Keep;
 
 /// Stored JSON takes up to about this much for each token of a message.
 const STORED_BYTES_PER_TOKEN: u64 = 8;
@@ -15,9 +15,6 @@ pub enum Moment {
     AfterTurn,
     /// The provider refused the request as too large, whatever the meter says.
     Overflow,
-    Manual {
-        keep_recent: bool,
-    },
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -66,14 +63,20 @@ pub struct Planner<'a> {
 }
 
 impl Planner<'_> {
+    /// The cut is made by estimate. Where the provider counts more, the tail must be shorter.
+    fn tail(&self, size: Size) -> u64 {
+        self.budget.keep_recent.saturating_mul(size.estimated) / size.measured.max(size.estimated).max(1)
+    }
+
+    pub fn manual(&self, keep_recent: bool, size: Size) -> Plan {
+        Plan { reason: Reason::Manual, keep: if keep_recent { Keep::Recent(self.tail(size)) } else { Keep::Nothing } }
+    }
+
     pub fn plan(&self, moment: Moment, size: Size) -> Option<Plan> {
         let (settings, budget) = (self.settings, self.budget);
-        // The cut is made by estimate. Where the provider counts more, the tail must be shorter.
-        let tail = budget.keep_recent.saturating_mul(size.estimated) / size.measured.max(size.estimated).max(1);
+        let tail = self.tail(size);
         let plan = |reason, tail| Some(Plan { reason, keep: Keep::Recent(tail) });
         let limit = match moment {
-            Moment::Manual { keep_recent: true } => return plan(Reason::Manual, tail),
-            Moment::Manual { keep_recent: false } => return Some(Plan { reason: Reason::Manual, keep: Keep::Nothing }),
             _ if !settings.enabled => return None,
             Moment::Overflow => return plan(Reason::Overflow, tail.min(size.estimated / 4)),
             _ if self.engine_owns_compaction => return None,

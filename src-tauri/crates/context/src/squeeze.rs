@@ -6,8 +6,8 @@ use creel_session::text::abridge;
 use creel_session::{Event, Message, Part, tokens};
 use serde_json::json;
 
+use crate::conversation::Conversation;
 use crate::cut::allowed_cuts;
-use crate::engine::Conversation;
 use crate::ledger::{LEDGER_TOKENS, Ledger, split_ledger};
 use crate::recall::Block;
 

@@ -11,7 +11,7 @@ use creel_session::{Message, StopReason, silent, tokens};
 
 use crate::audit::{HEADINGS, faults};
 use crate::checkpoint::Span;
-use crate::engine::CompactRequest;
+use crate::compaction::CompactRequest;
 use crate::render::{Detail, passages};
 
 const SYSTEM_PROMPT: &str = include_str!("prompts/summariser.md");

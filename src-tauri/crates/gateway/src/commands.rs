@@ -1,6 +1,6 @@
 //! Slash commands. The gateway answers them itself, so they work from every client and with no model.
 
-use creel_agent::Chat;
+use creel_agent::{AgentError, Chat, Compaction};
 use creel_config::Settings;
 use creel_context::Budget;
 use creel_models::Window;
@@ -10,7 +10,7 @@ use creel_store::Row;
 use crate::chat_settings::{apply, entry_fields};
 use crate::error::Result;
 use crate::gateway::Gateway;
-use crate::protocol::{PatchParams, SessionRow};
+use crate::protocol::{EngineState, PatchParams, SessionRow};
 use crate::rows::RowViews;
 
 /// Name, arguments and purpose.
@@ -38,17 +38,22 @@ pub(crate) enum Rights {
 
 pub(crate) enum Command {
     Named(&'static str, String),
+    OfPlugin(String, String),
     /// The reset that it asked for has been made.
     Renewed,
     Refused,
 }
 
 /// The name and the argument. Telegram adds the bot's name after an `@`.
-fn split(message: &str) -> Option<(&'static str, &str)> {
+pub(crate) fn split_word(message: &str) -> Option<(&str, &str)> {
     let rest = message.trim().strip_prefix('/')?;
     let (word, argument) = rest.split_once(|c: char| c.is_whitespace() || c == ':').unwrap_or((rest, ""));
-    let word = word.split('@').next().unwrap_or(word);
-    COMMANDS.into_iter().find(|[name, ..]| word.eq_ignore_ascii_case(name)).map(|[name, ..]| (name, argument.trim()))
+    Some((word.split('@').next().unwrap_or(word), argument.trim()))
+}
+
+fn split(message: &str) -> Option<(&'static str, &str)> {
+    let (word, argument) = split_word(message)?;
+    COMMANDS.into_iter().find(|[name, ..]| word.eq_ignore_ascii_case(name)).map(|[name, ..]| (name, argument))
 }
 
 pub(crate) fn needs_admin(message: &str) -> bool {
@@ -79,12 +84,16 @@ impl Command {
     pub async fn run(self, gateway: &Gateway, chat: &Chat<'_>, row: Row) -> Result<String> {
         let (name, argument) = match self {
             Self::Named(name, argument) => (name, Some(argument).filter(|argument| !argument.is_empty())),
+            Self::OfPlugin(name, argument) => {
+                let reply = chat.cancel.run_until_cancelled(chat.plugins.run_command(&name, &argument)).await;
+                return Ok(reply.ok_or(AgentError::Cancelled)?);
+            }
             Self::Renewed => return Ok("Started a new session. The last one is kept.".into()),
             Self::Refused => return Ok("Only the owner can use that command here.".into()),
         };
         let (view, mut patch) = (RowViews::new(gateway).view(row), PatchParams::default());
         match name {
-            "status" => return Ok(status(&view, chat.settings)),
+            "status" => return Ok(status(&view, chat.settings, &gateway.engine_state().await)),
             "compact" => return compact(chat, &view, argument.as_deref()).await,
             "model" if argument.is_none() => return Ok(models(&view, chat.settings)),
             "model" => patch.model = argument,
@@ -129,7 +138,7 @@ fn model_name(view: &SessionRow) -> String {
         .map_or("no model".into(), |(provider, id)| format!("{provider}/{id}"))
 }
 
-fn status(view: &SessionRow, settings: &Settings) -> String {
+fn status(view: &SessionRow, settings: &Settings, engine: &EngineState) -> String {
     let compaction = &settings.agents.defaults.compaction;
     let used = format!("{}{}", if view.total_tokens_fresh { "" } else { "about " }, grouped(view.total_tokens));
     let when = match compaction.enabled {
@@ -140,6 +149,7 @@ fn status(view: &SessionRow, settings: &Settings) -> String {
         format!("Model: {}", model_name(view)),
         format!("Context: {used} of {} tokens ({}%); {when}", grouped(view.context_tokens), view.percent_used()),
         format!("Used in all replies so far: {} tokens", grouped(view.lifetime_tokens.unwrap_or(0))),
+        format!("Engine: {}", if engine.quarantine.is_some() { &engine.reason } else { &engine.active }),
         format!("Compactions: {}", view.compaction_count),
         format!("Thinking: {}; verbose: {}", view.thinking_level, view.verbose_level),
         format!("Session: `{}`", view.key),
@@ -157,8 +167,9 @@ fn models(view: &SessionRow, settings: &Settings) -> String {
 
 async fn compact(chat: &Chat<'_>, view: &SessionRow, instructions: Option<&str>) -> Result<String> {
     let keep_recent = chat.settings.agents.defaults.compaction.keep_recent_tokens.is_some();
-    let Some(result) = chat.compact(keep_recent, instructions, window_of(view)).await? else {
-        return Ok(nothing_to_compact(keep_recent).into());
+    let result = match chat.compact(keep_recent, instructions, window_of(view)).await? {
+        Compaction::Done(result) => result,
+        Compaction::Skipped(reason) => return Ok(reason.unwrap_or(nothing_to_compact(keep_recent).into())),
     };
     let how =
         result.without_model.map(|why| format!(" The checkpoint was made without a model. {why}")).unwrap_or_default();

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use creel_agent::{AgentError, Embeddings};
 use creel_config::{Patience, SettingsFile};
+use creel_plugins::Plugins;
 use creel_session::{AgentId, Clock, SessionKey};
 use creel_store::{Row, Store, Stores};
 use tokio::sync::broadcast;
@@ -20,6 +21,7 @@ use crate::lanes::{Lanes, Ticket};
 use crate::maintenance::Maintenance;
 use crate::messages::Announcer;
 use crate::models::Models;
+use crate::plugins::Lender;
 use crate::protocol::{ChatEvent, ChatState, Following, GatewayEvent, SessionsChanged};
 use crate::rows::RowViews;
 use crate::runs::chat_event;
@@ -34,6 +36,7 @@ pub struct Gateway {
     pub(crate) models: Models,
     pub(crate) embeddings: Arc<Embeddings>,
     pub(crate) mcp: crate::mcp::Servers,
+    pub(crate) plugins: Plugins,
     pub(crate) lanes: Lanes,
     pub(crate) approvals: Approvals,
     pub(crate) devices: Registry,
@@ -61,7 +64,9 @@ pub struct Gateway {
 impl Gateway {
     pub(crate) fn new(state_dir: &Path, clock: Clock) -> Arc<Self> {
         let closing = CancellationToken::new();
-        let gateway = Arc::new(Self {
+        let settings = Arc::new(SettingsFile::open(state_dir));
+        let gateway = Arc::new_cyclic(|gateway| Self {
+            plugins: Plugins::new(state_dir, Arc::new(Lender { gateway: gateway.clone(), settings: settings.clone() })),
             devices: Registry::default(),
             announcer: Announcer::default(),
             endings: Endings::default(),
@@ -69,7 +74,7 @@ impl Gateway {
             scheduler: Scheduler::default(),
             maintenance: Maintenance::default(),
             stores: Stores::new(state_dir),
-            settings: SettingsFile::open(state_dir).into(),
+            settings,
             models: Models::default(),
             embeddings: Embeddings::new(state_dir).into(),
             mcp: Default::default(),
@@ -95,6 +100,7 @@ impl Gateway {
         self.closing.cancel();
         self.tasks.close();
         self.tasks.wait().await;
+        self.plugins.close().await;
         self.stores.close();
     }
 
@@ -229,6 +235,7 @@ impl Gateway {
         self.models.forget_windows();
         self.mcp.follow(&self.settings.current().mcp);
         self.stores.set_patience(self.patience());
+        self.plugins.follow_settings();
         self.follow_due.notify_one();
         self.scheduler.changed.notify_one();
         self.emit(GatewayEvent::SettingsChanged(Default::default()));

@@ -20,6 +20,7 @@ mod models;
 mod onlooker;
 mod outbound;
 mod ownership;
+mod plugins;
 pub mod protocol;
 pub mod remote;
 mod rows;

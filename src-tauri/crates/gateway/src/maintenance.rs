@@ -60,12 +60,17 @@ impl Gateway {
             }
             cleaned
         };
-        self.run_job(clean, false).await
+        let cleaned = self.run_job(clean, false).await?;
+        let removed = cleaned.items.iter().filter(|item| cleaned.applied && item.action == CleanupAction::Remove);
+        let removed = removed.filter_map(|item| self.key(item.key.as_ref()?).ok().zip(item.session_id.clone()));
+        self.sessions_removed(removed.collect(), "swept");
+        Ok(cleaned)
     }
 
     /// A chat's own notes go with its last session, or the next chat under its key would find them.
     fn forget_destroyed(&self, cleaned: &StoreCleanup) {
         let destroyed = cleaned.items.iter().filter(|item| item.action == CleanupAction::Destroy);
+        destroyed.clone().next().into_iter().for_each(|_| self.plugins.forget_copies());
         for key in destroyed.filter_map(|item| self.key(item.key.as_ref()?).ok()) {
             let left = self
                 .stores

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use creel_agent::{Chat, CompactionStage, Draft, Host, Pick, Sender, Spawn, ToolStage, Trigger, Workspace};
 use creel_config::Settings;
-use creel_context::engine_of;
 use creel_models::{Api, Model, ModelInfo};
+use creel_plugins::Visit;
 use creel_store::{Row, Store};
 use parking_lot::Mutex;
 use serde_json::Value;
@@ -15,6 +15,7 @@ use serde_json::Value;
 use crate::commands::window_of;
 use crate::gateway::Gateway;
 use crate::models::model_of_chat;
+use crate::plugins::place;
 use crate::rows::RowViews;
 
 pub(crate) struct Onlooker<'a> {
@@ -23,6 +24,7 @@ pub(crate) struct Onlooker<'a> {
     row: Row,
     settings: Arc<Settings>,
     workspace: Workspace,
+    pub plugins: Arc<Visit>,
     draft: Mutex<Draft>,
     /// The one that the next turn would ask, as far as is known without asking its server.
     pub model: ModelInfo,
@@ -43,7 +45,16 @@ impl<'a> Onlooker<'a> {
             max_output: None,
             takes_images: config.is_none_or(|config| config.takes_images),
         };
-        Self { gateway, store, row, settings, workspace, draft: Mutex::default(), model }
+        let plugins = gateway
+            .plugins
+            .visit_alone(place(store.clone(), &key, &row.session_id, &workspace), settings.clone())
+            .into();
+        Self { gateway, store, row, settings, workspace, plugins, draft: Mutex::default(), model }
+    }
+
+    pub async fn with_plugins(self) -> Self {
+        let place = place(self.store.clone(), &self.row.key, &self.row.session_id, &self.workspace);
+        Self { plugins: self.gateway.plugins.visit(place, self.settings.clone()).await.into(), ..self }
     }
 
     pub fn chat(&self) -> Chat<'_> {
@@ -54,7 +65,7 @@ impl<'a> Onlooker<'a> {
             trigger: Trigger::Message,
             thinking: None,
             settings: &self.settings,
-            engine: engine_of(&self.settings),
+            plugins: &self.plugins,
             embeddings: &self.gateway.embeddings,
             workspace: self.workspace.clone(),
             // Asking them would start other programs.

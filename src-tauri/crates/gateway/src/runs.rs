@@ -10,20 +10,22 @@ use creel_agent::{
     AgentError, Chat, CompactionStage, Host, Outcome, Pick, Sender, Spawn, ToolStage, Trigger, Workspace,
 };
 use creel_config::{Settings, Thinking};
-use creel_context::engine_of;
+use creel_context::built_in_engine;
 use creel_models::{Model, ModelInfo, Window};
+use creel_plugins::Visit;
 use creel_session::text::abridge;
 use creel_store::{Row, Store};
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use serde_json::Value;
-use tokio::sync::Notify;
+use tokio::sync::{Notify, OnceCell};
 
 use crate::commands::{Command, window_of};
 use crate::error::{ApiError, Cause, Result};
 use crate::gateway::Gateway;
 use crate::lanes::{Ended, Ticket};
 use crate::outbound::Outlet;
+use crate::plugins::place;
 use crate::protocol::*;
 use crate::rows::RowViews;
 
@@ -72,16 +74,39 @@ pub(crate) struct Running {
     row: Mutex<Row>,
     sent: Mutex<Sent>,
     grew: Notify,
+    plugins: OnceCell<Arc<Visit>>,
 }
 
 impl Running {
     pub fn new(gateway: Arc<Gateway>, store: Arc<Store>, ticket: Ticket, row: Row, manner: Manner) -> Self {
         let settings = gateway.settings.current();
-        Self { gateway, store, settings, ticket, manner, row: row.into(), sent: Mutex::default(), grew: Notify::new() }
+        Self {
+            gateway,
+            store,
+            settings,
+            ticket,
+            manner,
+            row: row.into(),
+            sent: Mutex::default(),
+            grew: Notify::new(),
+            plugins: OnceCell::new(),
+        }
     }
 
-    fn chat(&self) -> Chat<'_> {
+    async fn chat(&self) -> Chat<'_> {
         let (Ticket { key, run, .. }, row) = (&self.ticket, self.row.lock().clone());
+        let workspace = Workspace::of(key, &self.settings, self.gateway.stores.state_dir())
+            .for_run(self.manner.sender, row.listing.elevated_level.as_deref());
+        let visit = || async {
+            let (plugins, mut place) =
+                (&self.gateway.plugins, place(self.store.clone(), key, &row.session_id, &workspace));
+            if self.manner.trigger == Trigger::Heartbeat {
+                place.trigger = "heartbeat";
+            }
+            let visit = run.cancel.run_until_cancelled(plugins.visit(place.clone(), self.settings.clone())).await;
+            Arc::new(visit.unwrap_or_else(|| plugins.visit_alone(place, self.settings.clone())))
+        };
+        let plugins = self.plugins.get_or_init(visit).await;
         Chat {
             store: self.store.clone(),
             key,
@@ -89,11 +114,10 @@ impl Running {
             trigger: self.manner.trigger,
             thinking: self.manner.thinking,
             settings: &self.settings,
-            engine: engine_of(&self.settings),
+            plugins,
             embeddings: &self.gateway.embeddings,
-            workspace: Workspace::of(key, &self.settings, self.gateway.stores.state_dir())
-                .for_run(self.manner.sender, row.listing.elevated_level.as_deref()),
-            toolboxes: self.gateway.toolboxes(&row),
+            workspace,
+            toolboxes: self.gateway.toolboxes(plugins),
             clock: &self.gateway.clock,
             cancel: &run.cancel,
             draft: &run.draft,
@@ -102,7 +126,7 @@ impl Running {
     }
 
     pub async fn answer(self) {
-        let chat = self.chat();
+        let chat = self.chat().await;
         let mut answered = tokio::select! {
             biased;
             answered = chat.answer() => answered,
@@ -122,7 +146,9 @@ impl Running {
     /// Nobody waits for this, not even a command that is about to exit: a later turn goes on with it.
     fn embed_meanwhile(&self) {
         let model = self.settings.agents.defaults.recall.embedding_model();
-        let Some(model) = model.filter(|_| engine_of(&self.settings).info().recalls).map(str::to_owned) else { return };
+        let Some(model) = model.filter(|_| built_in_engine(&self.settings).info().recalls).map(str::to_owned) else {
+            return;
+        };
         let (embeddings, store) = (self.gateway.embeddings.clone(), self.store.clone());
         let (key, stop) = (self.ticket.key.clone(), self.gateway.closing.clone());
         tokio::task::spawn_blocking(move || {
@@ -133,7 +159,7 @@ impl Running {
     }
 
     pub async fn answer_unasked(self) {
-        let chat = self.chat();
+        let chat = self.chat().await;
         match chat.prompt_unasked().await {
             Ok(true) => return self.answer().await,
             Ok(false) => {}
@@ -143,14 +169,14 @@ impl Running {
     }
 
     pub async fn move_leaf(self, leaf: Option<u32>, summarize: bool) -> Result<()> {
-        let (chat, row) = (self.chat(), self.row.lock().clone());
+        let (chat, row) = (self.chat().await, self.row.lock().clone());
         let moved = chat.move_leaf(&row, leaf, summarize).await;
         self.leave("rewind");
         Ok(moved.map(drop)?)
     }
 
     pub async fn command(self, command: Command) {
-        let (chat, row) = (self.chat(), self.row.lock().clone());
+        let (chat, row) = (self.chat().await, self.row.lock().clone());
         let reply = async { Ok::<_, ApiError>(chat.say(&command.run(&self.gateway, &chat, row).await?).await?) };
         match reply.await {
             Ok(message) => self.end(ChatState::Final, Some(message), None),
@@ -165,7 +191,7 @@ impl Running {
     /// `work` is given the window that the chat has when no model answers.
     pub async fn revise<T>(self, reason: &str, work: impl Revision<T>) -> Result<T> {
         let window = window_of(&RowViews::new(&self.gateway).view(self.row.lock().clone()));
-        let chat = self.chat();
+        let chat = self.chat().await;
         let revised = work(&chat, window).await;
         self.leave(reason);
         Ok(revised?)
@@ -267,7 +293,7 @@ impl Host for Running {
     }
 
     async fn spawn(&self, request: Spawn<'_>) -> std::result::Result<String, String> {
-        let chat = self.chat();
+        let chat = self.chat().await;
         self.gateway.spawn_subagent(&chat, &self.manner, request).await.map_err(|error| error.message)
     }
 

@@ -94,6 +94,7 @@ impl Serving {
         ownership.publish(&Address { pid: std::process::id(), port, token: token.clone() })?;
         tokio::spawn(gateway.closing.clone().run_until_cancelled_owned(crate::follow::follow(gateway.clone())));
         tokio::spawn(gateway.closing.clone().run_until_cancelled_owned(crate::schedule::serve(gateway.clone())));
+        gateway.plugins.serve();
         let stopped = CancellationToken::new();
         tokio::spawn(socket::serve(listener, gateway.clone(), token, stopped.clone()));
         Ok(Self { _server: stopped.drop_guard(), _watch: watch })

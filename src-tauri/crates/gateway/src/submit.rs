@@ -18,6 +18,8 @@ use crate::lanes::{Ended, Run, Ticket};
 use crate::protocol::*;
 use crate::runs::{Manner, Running, chat_event};
 
+/// The header and one message.
+const FIRST_EVENTS: u32 = 2;
 const MAX_RUN_ID_BYTES: usize = 256;
 
 /// What was sent, checked.
@@ -80,6 +82,18 @@ impl Said {
             }
         };
         Ok(Self { text, images, command, reset, fields: Vec::new() })
+    }
+
+    /// Only the owner's messages can be plugins' commands.
+    pub async fn or_plugin_command(mut self, gateway: &Gateway, rights: Rights) -> Self {
+        if self.is_plain()
+            && self.images.is_empty()
+            && let Some((name, argument)) = gateway.plugin_command(&self.text).await
+        {
+            self.command =
+                Some(if rights == Rights::All { Command::OfPlugin(name, argument) } else { Command::Refused });
+        }
+        self
     }
 
     pub fn needs_model(&self) -> bool {
@@ -208,6 +222,9 @@ async fn deliver(
     match admitted {
         Ok(Admitted { row, moved }) => {
             gateway.run_started(&ticket, moved.unwrap_or("send"), &row);
+            if moved == Some("reset") || row.outline.events <= FIRST_EVENTS {
+                gateway.session_began(&row, moved.is_some()).await;
+            }
             let running = Running::new(gateway, store, ticket, row, manner);
             match said.command {
                 Some(command) => running.command(command).await,

@@ -176,6 +176,13 @@ methods! {
     BackupCreate        "backup.create"         READ  (p::BackupParams) -> p::Backup = upkeep::back_up;
     BackupList          "backup.list"           READ  (p::Empty) -> p::Backups = upkeep::backups;
     BackupRestore       "backup.restore"        WRITE (p::BackupRestoreParams) -> p::BackupRestored = upkeep::restore_backup;
+    PluginsList         "plugins.list"          READ  (p::Empty) -> p::PluginList = plugins::list;
+    PluginsInstall      "plugins.install"       WRITE (p::PluginInstallParams) -> p::PluginInstalled = plugins::install;
+    PluginsUninstall    "plugins.uninstall"     WRITE (p::PluginParams) -> p::PluginList = plugins::uninstall;
+    PluginsSetEnabled   "plugins.setEnabled"    WRITE (p::PluginSwitchParams) -> p::PluginList = plugins::set_enabled;
+    PluginsConfigure    "plugins.configure"     WRITE (p::PluginConfigParams) -> p::PluginList = plugins::configure;
+    PluginsSelect       "plugins.select"        WRITE (p::PluginSelectParams) -> p::PluginList = plugins::select;
+    PluginsRetry        "plugins.retry"         READ  (p::PluginRetryParams) -> p::PluginList = plugins::retry;
     ModelsList          "models.list"           READ  (p::Empty) -> p::ModelList = providers::list_models;
     ModelsDiscover      "models.discover"       READ  (p::Empty) -> p::Discovered = providers::discover;
     ModelsProbe         "models.probe"          READ  (p::ProbeParams) -> p::ModelServer = providers::probe;

@@ -168,6 +168,20 @@ impl Peer {
         self.write(&frame);
     }
 
+    /// For a result that is too large to pass through a `Value`.
+    pub fn respond_with(&self, id: Value, result: Result<impl Serialize, String>) {
+        #[derive(Serialize)]
+        struct Response<R> {
+            jsonrpc: &'static str,
+            id: Value,
+            result: R,
+        }
+        match result {
+            Ok(result) => self.write(&Response { jsonrpc: "2.0", id, result }),
+            Err(message) => self.respond(id, Err(message)),
+        }
+    }
+
     /// How the process ended, if it has.
     pub fn ended(&self) -> Option<String> {
         self.calls.lock().ended.clone()
@@ -242,7 +256,7 @@ fn sort(line: &[u8], calls: &Mutex<Calls>) -> Option<Incoming> {
             _ = calls.lock().open.remove(&id.as_u64()?)?.send(answer);
             None
         }
-        _ => Some(remark(line)),
+        _ => (!line.trim_ascii().is_empty()).then(|| remark(line)),
     }
 }
 

@@ -30,8 +30,10 @@ impl Writer<'_> {
 
     /// Moves the chat to a new transcript that holds only its context. The old one stays as
     /// earlier history.
-    pub fn continue_in_successor(&self, row: &Row, now: i64, cwd: &str) -> Result<Row> {
-        let (context, session_id) = (self.context(row.transcript, u64::MAX)?, new_id());
+    pub fn continue_in_successor(&self, row: &Row, wanted_id: Option<String>, now: i64, cwd: &str) -> Result<Row> {
+        let is_taken = wanted_id.as_deref().map(|id| self.transcript_of_session(id)).transpose()?.flatten().is_some();
+        let session_id = wanted_id.filter(|_| !is_taken).unwrap_or_else(new_id);
+        let context = self.context(row.transcript, u64::MAX)?;
         let mut header = Event::header(&session_id, now, cwd);
         header.0["parentSession"] = row.session_id.as_str().into();
         let transcript = self.start_transcript(&row.key, &header)?;

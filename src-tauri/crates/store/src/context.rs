@@ -20,6 +20,10 @@ pub struct Context {
     pub left_out: u32,
 }
 
+fn is_message(node: &Node) -> bool {
+    node.tokens > 0 && !node.kind.is_checkpoint()
+}
+
 impl Reader<'_> {
     /// Whether the model still owes a reply to what it would be sent.
     pub fn is_unanswered(self, transcript: TranscriptId) -> Result<bool> {
@@ -53,9 +57,34 @@ impl Reader<'_> {
         };
         let mut nodes: Vec<_> =
             self.scan_branch_from(transcript, end, |nodes| nodes.map(|placed| placed.node).take_while(fits).collect())?;
-        nodes.retain(|node| node.tokens > 0 && node.kind != EventKind::Compaction);
+        nodes.retain(is_message);
         nodes.reverse();
         self.events(transcript, &nodes)
+    }
+
+    /// What the model is told on the active branch, compacted or not, back to the last reset. Neither bound is included.
+    pub fn messages_between(
+        self,
+        transcript: TranscriptId,
+        after: Option<u32>,
+        before: Option<u32>,
+    ) -> Result<Vec<Node>> {
+        let is_within = |node: &Node| node.kind != EventKind::Reset && Some(node.seq) > after;
+        let end = before.map_or(u32::MAX, |before| before.saturating_sub(1));
+        let mut nodes: Vec<_> = self.scan_branch_from(transcript, end, |nodes| {
+            nodes.map(|placed| placed.node).take_while(is_within).filter(is_message).collect()
+        })?;
+        nodes.reverse();
+        Ok(nodes)
+    }
+
+    /// The last of those before the event `id`, or of all.
+    pub fn last_message_before(self, transcript: TranscriptId, id: Option<&str>) -> Result<Option<u32>> {
+        let bound = id.map(|id| self.node_of(transcript, id)).transpose()?.flatten();
+        self.scan_branch_from(transcript, bound.map_or(u32::MAX, |bound| bound.seq.saturating_sub(1)), |nodes| {
+            let mut nodes = nodes.map(|placed| placed.node).take_while(|node| node.kind != EventKind::Reset);
+            nodes.find(is_message).map(|node| node.seq)
+        })
     }
 
     pub fn transcript_bytes(self, transcript: TranscriptId) -> Result<u64> {
@@ -76,7 +105,7 @@ impl Reader<'_> {
         self.scan_branch(transcript, |nodes| {
             let mut tokens = 0;
             let kept = nodes.map(|placed| placed.node).take_while(|node| node.seq >= start);
-            for node in kept.filter(|node| node.tokens > 0 && !node.kind.is_checkpoint()) {
+            for node in kept.filter(is_message) {
                 if tokens <= max_tokens {
                     newest_first.push(node.seq);
                 } else {

@@ -59,7 +59,7 @@ fn text<'a>(arguments: &'a Value, names: &[&str]) -> ToolResult<&'a str> {
 
 impl Chat<'_> {
     fn own_tools(&self) -> Vec<ToolSpec> {
-        self.workspace.tools(self.engine.info().recalls)
+        self.workspace.tools(self.engine().info().recalls)
     }
 
     pub(crate) async fn tools(&self) -> Vec<ToolSpec> {
@@ -161,6 +161,7 @@ impl Chat<'_> {
                 label: optional("label"),
                 model: optional("model"),
                 forks,
+                is_light: arguments["lightContext"] == true && !forks,
             })
             .await
     }

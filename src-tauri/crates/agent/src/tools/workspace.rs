@@ -156,7 +156,7 @@ impl Workspace {
 fn spawn_tool() -> ToolSpec {
     let text = || json!({"type": "string"});
     let context = json!({"type": "string", "enum": ["isolated", "fork"]});
-    let properties = json!({"task": text(), "label": text(), "context": context, "model": text()});
+    let properties = json!({"task": text(), "label": text(), "context": context, "model": text(), "lightContext": {"type": "boolean"}});
     ToolSpec {
         name: "sessions_spawn".into(),
         description:

@@ -3,6 +3,7 @@ mod context;
 mod doctor;
 mod mcp;
 mod outside;
+mod plugins;
 #[cfg(test)]
 mod reference;
 mod remote;
@@ -17,6 +18,7 @@ pub use self::context::*;
 pub use self::doctor::*;
 pub use self::mcp::*;
 pub use self::outside::*;
+pub use self::plugins::*;
 pub use self::remote::*;
 pub use self::sessions::*;
 
@@ -91,6 +93,11 @@ pub enum Command {
     Embeddings {
         #[command(subcommand)]
         action: Option<EmbeddingsAction>,
+    },
+    /// List OpenClaw plugins, or install, switch and remove them
+    Plugins {
+        #[command(subcommand)]
+        action: Option<PluginsAction>,
     },
     /// List the settings, or change one
     Config {

@@ -17,6 +17,7 @@ mod mcp;
 mod mcp_servers;
 mod models;
 mod moves;
+mod plugins;
 mod remote;
 mod removal;
 mod report;
@@ -103,6 +104,7 @@ fn writes(command: &Command) -> bool {
             !matches!(action, None | Some(CronAction::List | CronAction::Status | CronAction::Runs { .. }))
         }
         Command::Devices { action } => !matches!(action, None | Some(DevicesAction::List)),
+        Command::Plugins { action } => action.as_ref().is_some_and(PluginsAction::writes),
         Command::Embeddings { action } => action.is_some(),
         Command::Mcp(Mcp { action: Some(action), .. }) => action.writes(),
         Command::Inbound(_) | Command::Wake { .. } => true,
@@ -119,6 +121,7 @@ async fn dispatch(door: &Connection, command: Command, output: Output) -> Result
         Command::Inbound(message) => inbound::hand_over(door, message, output).await,
         Command::Wake { text, later, agent } => inbound::wake(door, text, later, agent, output).await,
         Command::Embeddings { action } => context::embeddings(door, action, output).await,
+        Command::Plugins { action } => plugins::run(door, action.unwrap_or(PluginsAction::List), output).await,
         Command::Storage => cleanup::usage(door, output).await,
         Command::Chat { key } => chat::run(door, key, output).await,
         Command::Devices { action } => devices::run(door, action.unwrap_or(DevicesAction::List), output).await,

@@ -10,8 +10,6 @@ mod rank;
 mod terms;
 mod turn;
 
-use async_trait::async_trait;
-use creel_models::ModelError;
 use creel_session::Clock;
 use creel_session::text::prefix;
 use creel_store::{Reach, StoreError};
@@ -27,9 +25,7 @@ use self::gather::Found;
 use self::rank::Clues;
 use self::turn::Turn;
 pub use self::turn::gist;
-use crate::budget::Budget;
-use crate::engine::{Assembled, Checkpoint, CompactRequest, ContextEngine, Conversation, EngineInfo};
-use crate::legacy::Legacy;
+use crate::engine::{BUILT_IN_ENGINES, ContextEngine, EngineInfo};
 
 /// Talk that is read and ranked, for each token that may be quoted.
 const READ_PER_TOKEN: u64 = 16;
@@ -46,19 +42,10 @@ const LEADS_BY_MEANING: usize = 64;
 
 pub struct Recall;
 
-#[async_trait]
+/// The quotes are stored with their turn, so there is nothing more to assemble.
 impl ContextEngine for Recall {
-    fn info(&self) -> EngineInfo {
-        EngineInfo { id: "recall", owns_compaction: false, recalls: true }
-    }
-
-    /// The quotes are stored with their turn, so they are in the conversation already.
-    async fn assemble(&self, conversation: Conversation, budget: Budget) -> Assembled {
-        Legacy.assemble(conversation, budget).await
-    }
-
-    async fn compact(&self, request: CompactRequest<'_>) -> Result<Option<Checkpoint>, ModelError> {
-        Legacy.compact(request).await
+    fn info(&self) -> EngineInfo<'_> {
+        EngineInfo { id: BUILT_IN_ENGINES[1], is_built_in: true, owns_compaction: false, recalls: true }
     }
 }
 

@@ -63,7 +63,9 @@ pub(crate) async fn start(
 ) -> Result<(AgentRun, impl Future<Output = Result<AgentRun>> + Send + use<>)> {
     let (key, settings, began) = (key_for(&gateway, &params)?, gateway.settings.current(), gateway.clock.now());
     let thinking = check_choices(&gateway, params.model.as_deref(), params.thinking.as_deref())?;
-    let said = Said::by_person(params.message, params.attachments, Rights::All, &settings.session.reset_triggers)?;
+    let said = Said::by_person(params.message, params.attachments, Rights::All, &settings.session.reset_triggers)?
+        .or_plugin_command(&gateway, Rights::All)
+        .await;
     gateway.check_message(&key, &said, params.model.is_none())?;
     let renewal = params
         .session_id

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use creel_agent::{Arrival, Renewal};
+use creel_agent::{Arrival, Compaction, Renewal};
 use creel_session::new_id;
 
 use crate::commands::{COMMANDS, Rights, nothing_to_compact};
@@ -15,7 +15,9 @@ use crate::submit::{Said, Submission};
 pub async fn send(gateway: Arc<Gateway>, params: SendParams) -> Result<RunStarted> {
     let (key, settings) = (gateway.key(&params.session_key)?, gateway.settings.current());
     let run_id = params.idempotency_key.filter(|id| !id.is_empty()).unwrap_or_else(new_id);
-    let said = Said::by_person(params.message, params.attachments, Rights::All, &settings.session.reset_triggers)?;
+    let said = Said::by_person(params.message, params.attachments, Rights::All, &settings.session.reset_triggers)?
+        .or_plugin_command(&gateway, Rights::All)
+        .await;
     gateway.check_message(&key, &said, true)?;
     let renewal = params
         .session_id
@@ -86,16 +88,25 @@ pub async fn compact(gateway: Arc<Gateway>, params: CompactParams) -> Result<Com
     let result = gateway.in_lane(&params.key, "compact", move |chat, window| {
         Box::pin(async move { chat.compact(keep_recent, params.instructions.as_deref(), window).await })
     });
-    let result = result.await?;
-    let reason = result.is_none().then(|| nothing_to_compact(keep_recent).into());
+    let (result, reason) = match result.await? {
+        Compaction::Done(result) => (Some(result), None),
+        Compaction::Skipped(reason) => (None, reason.or(Some(nothing_to_compact(keep_recent).into()))),
+    };
     Ok(Compacted { ok: true, key: key.to_string(), compacted: result.is_some(), reason, result })
 }
 
-pub async fn commands(_: Arc<Gateway>, _: Empty) -> Result<CommandList> {
-    let described = COMMANDS.map(|command| command.map(str::to_owned));
-    Ok(CommandList {
-        commands: described.map(|[name, arguments, description]| CommandInfo { name, arguments, description }).into(),
-    })
+pub async fn commands(gateway: Arc<Gateway>, _: Empty) -> Result<CommandList> {
+    let own = COMMANDS.map(|command| command.map(str::to_owned));
+    let mut commands: Vec<_> =
+        own.map(|[name, arguments, description]| CommandInfo { name, arguments, description }).into();
+    for (plugin, command) in gateway.plugins.commands().await {
+        if commands.iter().all(|known| !known.name.eq_ignore_ascii_case(&command.name)) {
+            let arguments = if command.accepts_args == Some(true) { "[arguments]" } else { "" }.into();
+            let description = command.description.unwrap_or(format!("From the plugin {plugin}"));
+            commands.push(CommandInfo { name: command.name, arguments, description });
+        }
+    }
+    Ok(CommandList { commands })
 }
 
 pub async fn approvals(gateway: Arc<Gateway>, _: Empty) -> Result<Vec<Approval>> {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use creel_config::SettingsFile;
 use creel_session::id_hash;
 use serde_json::{Map, Value};
 
@@ -10,9 +11,10 @@ use crate::error::{ApiError, Result};
 use crate::gateway::Gateway;
 use crate::protocol::{ConfigPatchParams, ConfigView, Empty};
 
-const REDACTED: &str = "__OPENCLAW_REDACTED__";
+pub(super) const REDACTED: &str = "__OPENCLAW_REDACTED__";
 /// In any other section, such as a channel's or a plugin's, there is no telling which text is secret.
-const KNOWN_SECTIONS: &str = "agents models auth session commands bindings hooks cron gateway creel meta slots";
+const KNOWN_SECTIONS: &str =
+    "agents models auth session commands bindings hooks cron gateway creel meta slots allow deny load nodePath";
 const SECRET_ENDINGS: &str = "key keys token secret password passphrase credential credentials authorization cookie headers env args webhook request";
 
 fn is_secret_name(name: &str) -> bool {
@@ -34,9 +36,8 @@ fn redact(value: &mut Value, is_secret: bool) {
     }
 }
 
-fn view(gateway: &Gateway, changed_paths: Vec<String>) -> ConfigView {
-    let (written, path) = (gateway.settings.written(), gateway.settings.path());
-    let (valid, mut config) = (gateway.settings.problem().is_none(), written.unwrap_or_else(|_| Map::new().into()));
+pub(crate) fn without_secrets(settings: &SettingsFile) -> Value {
+    let mut config = settings.written().unwrap_or_else(|_| Map::new().into());
     let is_known = |name: &str| KNOWN_SECTIONS.split(' ').any(|known| known == name);
     for (name, section) in config.as_object_mut().into_iter().flatten() {
         match section.as_object_mut().filter(|_| name == "plugins") {
@@ -44,6 +45,12 @@ fn view(gateway: &Gateway, changed_paths: Vec<String>) -> ConfigView {
             None => redact(section, !is_known(name)),
         }
     }
+    config
+}
+
+fn view(gateway: &Gateway, changed_paths: Vec<String>) -> ConfigView {
+    let (config, path) = (without_secrets(&gateway.settings), gateway.settings.path());
+    let valid = gateway.settings.problem().is_none();
     // Of what is shown and of the file's time, so that it gives no hold on a secret.
     let (raw, file) = (format!("{config:#}\n"), path.metadata().ok());
     let hash = format!("{:016x}", id_hash(&format!("{raw}{:?}", file.as_ref().and_then(|file| file.modified().ok()))));
@@ -64,7 +71,7 @@ pub async fn get(gateway: Arc<Gateway>, _: Empty) -> Result<ConfigView> {
 }
 
 /// What was read as redacted and is sent back stays as it is in `old`.
-fn unredact(patch: &mut Value, old: &Value) {
+pub(super) fn unredact(patch: &mut Value, old: &Value) {
     match patch {
         _ if *patch == REDACTED => *patch = old.clone(),
         Value::Object(fields) => fields.iter_mut().for_each(|(name, field)| unredact(field, &old[name])),

@@ -107,13 +107,12 @@ pub async fn preview(gateway: Arc<Gateway>, params: ContextParams) -> Result<Con
         None if message.is_some() || key == gateway.key("main")? => Row::unstarted(&key),
         None => return Err(gateway.wrong_key(&key)),
     };
-    let toolboxes = gateway.toolboxes(&row);
-    let onlooker = Onlooker::new(&gateway, gateway.stores.get_or_create(key.agent())?, row);
-    let chat = creel_agent::Chat { toolboxes, ..onlooker.chat() };
+    let onlooker = Onlooker::new(&gateway, gateway.stores.get_or_create(key.agent())?, row).with_plugins().await;
+    let chat = creel_agent::Chat { toolboxes: gateway.toolboxes(&onlooker.plugins), ..onlooker.chat() };
     let preview = chat.preview(&onlooker.model, message.as_deref(), params.token_budget).await?;
     Ok(ContextPreview {
         session_key: key.to_string(),
-        engine: chat.engine.info().id.into(),
+        engine: chat.engine().info().id.into(),
         system_prompt: preview.system_prompt,
         messages: preview.messages,
         tools: preview.tools,

@@ -37,6 +37,7 @@ pub async fn destroy(gateway: Arc<Gateway>, params: DestroyParams) -> Result<Des
         let mut result = Destroyed { dry_run, ..Default::default() };
         let done = by_agent.iter().try_for_each(|(agent, targets)| erase(&owner, doctor, agent, targets, &mut result));
         if !tickets.is_empty() {
+            owner.plugins.forget_copies();
             drop(tickets);
             owner.emit(GatewayEvent::list_again("delete", doctor.clock.now()));
         }

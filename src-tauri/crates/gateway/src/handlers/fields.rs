@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use creel_config::{AgentDefaults, ApiKey, Settings, Thinking};
-use creel_context::{Budget, Planner, engine_of};
+use creel_context::{Budget, Planner, built_in_engine};
 use creel_models::Window;
 use creel_session::text::grouped;
 use creel_session::{AgentId, SessionKey};
@@ -55,7 +55,7 @@ fn all_values(settings: &Settings) -> Value {
     for (name, usual) in [("mode", json!(usual_mode)), ("atHour", json!(4))] {
         reset[name] = Some(reset[name].take()).filter(|set| !set.is_null()).unwrap_or(usual);
     }
-    all["plugins"]["slots"]["contextEngine"] = engine_of(settings).info().id.into();
+    all["plugins"]["slots"]["contextEngine"] = built_in_engine(settings).info().id.into();
     all["session"]["dmScope"] = session.dm_scope.map_or(UNSET.into(), |scope| json!(scope));
     all["hooks"]["token"] =
         hooks.token.as_ref().map(|token| token.reference().filter(Value::is_string).unwrap_or("(set)".into())).into();

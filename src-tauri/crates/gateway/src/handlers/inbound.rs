@@ -120,7 +120,9 @@ pub async fn receive(gateway: Arc<Gateway>, params: InboundParams) -> Result<Rep
         (false, true) => (Rights::None, Sender::Other),
     };
     let mut said =
-        Said::by_person(params.message.clone(), params.attachments.clone(), rights, &settings.session.reset_triggers)?;
+        Said::by_person(params.message.clone(), params.attachments.clone(), rights, &settings.session.reset_triggers)?
+            .or_plugin_command(&gateway, rights)
+            .await;
     gateway.check_message(&key, &said, false)?;
     if let Some(label) = params.sender_label() {
         said.fields.extend(routed.is_shared.then(|| (OWN_FIELD, json!({"speaker": label}))));

@@ -74,6 +74,9 @@ pub(super) async fn move_on(
     let work = move |gateway: &Gateway| {
         let store = gateway.store_for_writing(key.agent())?;
         let row = change(gateway, &store, key)?;
+        if reason == "reset" {
+            tokio::runtime::Handle::current().block_on(gateway.session_began(&row, true));
+        }
         drop(ticket);
         gateway.row_changed(reason, &row);
         created(&store, &row)

@@ -22,6 +22,7 @@ pub mod logs;
 pub mod lookup;
 pub mod mcp;
 pub mod migration;
+pub mod plugins;
 pub mod providers;
 pub mod removal;
 pub mod search;

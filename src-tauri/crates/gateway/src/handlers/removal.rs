@@ -55,6 +55,10 @@ pub(super) async fn remove_chats(
         Ok((removed?, rows.len()))
     };
     let (removed, wanted) = gateway.run_job(remove, false).await?;
+    gateway.sessions_removed(
+        removed.iter().map(|removed| (removed.row.key.clone(), removed.row.session_id.clone())).collect(),
+        "deleted",
+    );
     let changed =
         || ApiError::unavailable("A chat changed while it was being deleted, so it is still there. Try again.");
     (removed.len() == wanted).then_some(removed).ok_or_else(changed)

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use creel_config::ConfigError;
-use creel_context::engine_of;
 use creel_doctor::{Doctor, Scope};
 use creel_store::{Condition, RowFilter};
 
@@ -17,11 +16,11 @@ use crate::protocol::*;
 const NOTABLE_FREE_BYTES: u64 = 32 << 20;
 
 impl Finding {
-    fn ok(id: &str, title: impl Into<String>) -> Self {
+    pub(super) fn ok(id: &str, title: impl Into<String>) -> Self {
         Self { id: id.into(), level: Level::Ok, title: title.into(), remedy: None, fixable: false }
     }
 
-    fn trouble(id: &str, level: Level, title: impl ToString, remedy: &str) -> Self {
+    pub(super) fn trouble(id: &str, level: Level, title: impl ToString, remedy: &str) -> Self {
         Self { level, remedy: Some(remedy.into()), ..Self::ok(id, title.to_string()) }
     }
 
@@ -36,6 +35,7 @@ impl Finding {
 pub async fn check(gateway: Arc<Gateway>, _: Empty) -> Result<Checkup> {
     let (mut findings, stores) = gateway.doctor(|doctor| Ok(check_stores(doctor))).await?;
     findings.extend(gateway.blocking(|gateway| Ok(check_settings(gateway))).await?);
+    findings.extend(gateway.plugin_findings().await);
     findings.extend(gateway.chat_findings().await);
     let ok = findings.iter().all(|finding| finding.level != Level::Error);
     Ok(Checkup { ok, findings, stores, fixes: Vec::new(), import: None })
@@ -142,19 +142,6 @@ fn check_settings(gateway: &Gateway) -> Vec<Finding> {
             Finding::ok("model", format!("The model is {}/{}.", model.provider, model.id))
         }
         _ => Finding::trouble("model", Level::Error, "The model cannot be used.", &shown.problem.unwrap_or_default()),
-    });
-    let engine = engine_of(&settings).info().id;
-    findings.push(match settings.plugins.slots.context_engine.as_deref() {
-        Some(other) if other != engine => {
-            let title = format!("The context engine {other:?} does not load: it is not built in. Chats run on legacy.");
-            Finding::trouble(
-                "engine",
-                Level::Warning,
-                title,
-                "Set plugins.slots.contextEngine to recall, or remove it.",
-            )
-        }
-        _ => Finding::ok("engine", format!("The context engine, {engine}, is built in.")),
     });
     let remedy = "`creel embeddings on` downloads a model. Until then, recall goes by words alone.";
     findings.extend(

@@ -141,6 +141,8 @@ pub enum GatewayEvent {
     SettingsChanged(Empty),
     #[serde(rename = "mcp.changed")]
     McpChanged(Empty),
+    #[serde(rename = "plugins.changed")]
+    PluginsChanged(Empty),
     #[serde(rename = "cron")]
     Cron(CronEvent),
     #[serde(rename = "session.message")]
@@ -152,7 +154,7 @@ pub enum GatewayEvent {
 }
 
 impl GatewayEvent {
-    pub(crate) const NAMES: [&str; 13] = [
+    pub(crate) const NAMES: [&str; 14] = [
         "chat",
         "agent",
         "exec.approval.requested",
@@ -162,6 +164,7 @@ impl GatewayEvent {
         "import.progress",
         "settings.changed",
         "mcp.changed",
+        "plugins.changed",
         "cron",
         "session.message",
         "device.pair.requested",

@@ -1,0 +1,66 @@
+//! A plugin's own settings, on their way from the file to the plugin.
+
+use creel_config::ApiKey;
+use serde_json::{Value, json};
+
+use crate::Services;
+use crate::catalogue::Manifest;
+
+/// The host fills in defaults, so what has one need not be written.
+fn excuse_defaults(schema: &mut Value) {
+    let Some(fields) = schema.as_object_mut() else { return };
+    let properties = fields.get("properties").cloned().unwrap_or_default();
+    if let Some(Value::Array(required)) = fields.get_mut("required") {
+        required.retain(|name| properties[name.as_str().unwrap_or_default()].get("default").is_none());
+    }
+    fields.values_mut().for_each(excuse_defaults);
+}
+
+/// A schema that cannot be compiled refuses nothing.
+pub fn check_options(manifest: &Manifest, options: Value) -> Result<Value, String> {
+    let (mut schema, options) = (manifest.schema(), if options.is_null() { json!({}) } else { options });
+    excuse_defaults(&mut schema);
+    let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
+    compiler.set_default_draft(boon::Draft::V7);
+    compiler.use_loader(Box::new(boon::SchemeUrlLoader::new()));
+    let compiled = compiler.add_resource("plugin:options", schema).ok();
+    let Some(index) = compiled.and_then(|()| compiler.compile("plugin:options", &mut schemas).ok()) else {
+        return Ok(options);
+    };
+    if let Err(error) = schemas.validate(&options, index) {
+        let mut fault = &error;
+        while let Some(cause) = fault.causes.first() {
+            fault = cause;
+        }
+        let path = fault.instance_location.to_string().replace('/', ".");
+        // These two repeat the value, which could be a key.
+        let cause = match &fault.kind {
+            boon::ErrorKind::Pattern { want, .. } => format!("it must match {want}"),
+            boon::ErrorKind::Format { want, .. } => format!("it must be a valid {want}"),
+            kind => kind.to_string(),
+        };
+        return Err(format!("plugins.entries.{}.config{path} is not valid: {cause}.", manifest.id));
+    }
+    Ok(options)
+}
+
+/// Puts in what `${NAME}` and references to the keychain stand for.
+pub(crate) async fn reveal(value: &mut Value, services: &dyn Services) -> Result<(), String> {
+    let is_reference = value.as_str().is_some_and(|text| text.starts_with("${") && text.ends_with('}'))
+        || (value["source"].is_string() && value["id"].is_string());
+    match (is_reference.then(|| ApiKey::from(value.clone())), &mut *value) {
+        (Some(key @ (ApiKey::Variable(_) | ApiKey::Keychain(_))), _) => *value = services.reveal(key).await?.into(),
+        (_, Value::Object(fields)) => {
+            for field in fields.values_mut() {
+                Box::pin(reveal(field, services)).await?;
+            }
+        }
+        (_, Value::Array(items)) => {
+            for item in items {
+                Box::pin(reveal(item, services)).await?;
+            }
+        }
+        _ => {}
+    }
+    Ok(())
+}
