@@ -24,6 +24,7 @@ test.each([
     else allowed.push(method);
   }
   expect(allowed.sort()).toEqual([...(open === "all" ? methods : open)].sort());
+  expect([...hello.features.forbidden, ...allowed].sort()).toEqual([...methods].sort());
 });
 
 test("with no scope there are no events, and only an admin hears of devices", async () => {

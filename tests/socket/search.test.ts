@@ -104,3 +104,29 @@ test("reaches what was compacted, reset and deleted", async () => {
   }
   expect(textsOf(await client.history("agent:main:fresh"))).not.toContain("A telescope.");
 });
+
+test("chat.find steps through one chat from its newest match, also behind a reset", async () => {
+  const { client } = await startWithSource((source) => {
+    source
+      .chat(MAIN)
+      .exchange("Ferry one.", "北京看长城")
+      .exchanges(300)
+      .exchange("Ferries? 北京看 看长城", "ferry two");
+    source.chat("agent:main:other").exchange("Another ferry.", "Yes.");
+  });
+  await client.call("sessions.reset", { key: MAIN });
+  await client.turn(MAIN, "FERRY three.");
+  const find = async (query: string, offset?: number, sessionKey = MAIN) => {
+    const { total, hit } = await client.call("chat.find", { sessionKey, query, offset });
+    return [total, hit?.snippet, hit?.whereabouts];
+  };
+  expect(await find("ferry")).toEqual([3, "FERRY three.", "current"]);
+  expect(await find("ferry", 1)).toEqual([3, "ferry two", "reset"]);
+  expect(await find("ferry", 2)).toEqual([3, "Ferry one.", "reset"]);
+  expect(await find("ferry", 3)).toEqual([3, undefined, undefined]);
+  expect(await find("quest", 299)).toEqual([300, "Question 1.", "reset"]);
+  expect(await find("北京看长城")).toEqual([1, "北京看长城", "reset"]);
+  for (const query of ["", '"*', "zeppelin"])
+    expect(await find(query), query).toEqual([0, undefined, undefined]);
+  expect(await find("ferry", 0, "agent:main:unused")).toEqual([0, undefined, undefined]);
+});

@@ -10,7 +10,7 @@ export const AFAR = { "x-forwarded-for": "203.0.113.7" };
 
 export type Hello = {
   auth: { scopes: string[]; deviceToken?: string };
-  features: { methods: string[]; events: string[] };
+  features: { methods: string[]; forbidden: string[]; events: string[] };
   policy: { maxPayload: number };
 };
 

@@ -7,7 +7,7 @@ export const READ_METHODS = names(`
   sessions.list sessions.describe sessions.resolve sessions.preview sessions.search sessions.usage
   sessions.subscribe sessions.unsubscribe sessions.messages.subscribe sessions.messages.unsubscribe
   sessions.earlier sessions.removed sessions.branches.list context.preview context.timeline context.recalled
-  sessions.compaction.list sessions.compaction.get chat.history agent.wait question.list plugin.approval.list
+  sessions.compaction.list sessions.compaction.get chat.history chat.find agent.wait question.list plugin.approval.list
   cron.list cron.status cron.preview cron.runs compaction.list embeddings.status
 `);
 

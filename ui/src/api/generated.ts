@@ -714,6 +714,12 @@ export type Exported = { to: string, sessions: Array<string>, files: Array<strin
 
 export type FieldKind = "switch" | "number" | "text" | "size" | "list" | "choice";
 
+export type FindParams = { sessionKey: string, query: string,
+/**
+ * Matches to skip from the newest.
+ */
+offset?: number, };
+
 export type Finding = {
 /**
  * `store`, `index`, `space`, `archive`, `legacy`, `migration`, `settings`, `model`, `engine` or `follow`.
@@ -747,6 +753,12 @@ export type ForkParams = { sessionKey: string, entryId: string,
 sessionId?: string, };
 
 export type Forked = { sessionKey: string, editorText?: string, };
+
+export type Found = {
+/**
+ * The messages that match, in all of the chat's sessions.
+ */
+total: number, hit: SearchHit | null, };
 
 export type FoundSource = { path: string,
 /**
@@ -2188,6 +2200,7 @@ export type Methods = {
   "mcp.configure": { params: McpConfigureParams; result: McpServers };
   "mcp.remove": { params: McpNameParams; result: McpServers };
   "chat.history": { params: HistoryParams; result: History };
+  "chat.find": { params: FindParams; result: Found };
   "chat.send": { params: SendParams; result: RunStarted };
   "chat.retry": { params: SessionKeyParams; result: RunStarted };
   "chat.abort": { params: AbortParams; result: Aborted };

@@ -149,6 +149,7 @@ methods! {
     McpConfigure        "mcp.configure"         WRITE (p::McpConfigureParams) -> p::McpServers = mcp::configure;
     McpRemove           "mcp.remove"            WRITE (p::McpNameParams) -> p::McpServers = mcp::remove;
     ChatHistory         "chat.history"          READ  (p::HistoryParams) -> p::History = history::history;
+    ChatFind            "chat.find"             READ  (p::FindParams) -> p::Found = search::find_in_chat;
     ChatSend            "chat.send"             WRITE (p::SendParams) -> p::RunStarted = chat::send;
     ChatRetry           "chat.retry"            WRITE (p::SessionKeyParams) -> p::RunStarted = chat::retry;
     ChatAbort           "chat.abort"            READ  (p::AbortParams) -> p::Aborted = chat::abort;

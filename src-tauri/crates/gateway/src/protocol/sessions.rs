@@ -218,6 +218,23 @@ pub struct SearchScope {
     pub agent_id: Option<String>,
 }
 
+#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
+pub struct FindParams {
+    pub session_key: String,
+    pub query: String,
+    /// Matches to skip from the newest.
+    pub offset: Option<usize>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct Found {
+    /// The messages that match, in all of the chat's sessions.
+    pub total: usize,
+    pub hit: Option<SearchHit>,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct SearchHit {

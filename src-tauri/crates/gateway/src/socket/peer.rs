@@ -241,7 +241,12 @@ impl Peer {
             "type": "hello-ok",
             "protocol": PROTOCOL,
             "server": {"product": "creel", "version": env!("CARGO_PKG_VERSION"), "connId": creel_session::new_id()},
-            "features": {"methods": table::NAMES, "events": ([&GatewayEvent::NAMES[..], &["tick"]].concat()), "capabilities": []},
+            "features": {
+                "methods": table::NAMES,
+                "forbidden": scopes::forbidden(&self.pass.scopes),
+                "events": ([&GatewayEvent::NAMES[..], &["tick"]].concat()),
+                "capabilities": [],
+            },
             "snapshot": {
                 "sessionDefaults": {"defaultAgentId": agent.as_str(), "mainKey": main_key, "mainSessionKey": format!("agent:{agent}:{main_key}")},
                 "health": {"ok": true},

@@ -14,7 +14,7 @@ const PAIRING: &str = "operator.pairing";
 pub(super) const ALL: [&str; 5] = [ADMIN, READ, WRITE, APPROVALS, PAIRING];
 
 const READS: &str = "health status agents.list models.list commands.list question.list plugin.approval.list agent.wait \
-    chat.history sessions.list sessions.subscribe sessions.unsubscribe sessions.messages.subscribe sessions.messages.unsubscribe \
+    chat.history chat.find sessions.list sessions.subscribe sessions.unsubscribe sessions.messages.subscribe sessions.messages.unsubscribe \
     sessions.describe sessions.resolve sessions.search sessions.preview sessions.usage sessions.earlier sessions.removed \
     sessions.branches.list sessions.compaction.list sessions.compaction.get storage.usage cron.list cron.status cron.preview \
     cron.runs settings.get settings.fields config.get context.preview context.timeline context.recalled compaction.list \
@@ -64,6 +64,11 @@ pub(super) fn check(held: &[String], method: &str, params: &Value) -> Result<()>
     };
     refusal.details.iter_mut().for_each(|details| details.missing_scope = Some(wanted.into()));
     Err(refusal)
+}
+
+/// The methods that are refused whatever their parameters.
+pub(super) fn forbidden(held: &[String]) -> Vec<&'static str> {
+    crate::table::NAMES.iter().copied().filter(|method| !allows(held, scope_of(method, &Value::Null))).collect()
 }
 
 pub(super) fn may_see(held: &[String], event: &GatewayEvent) -> bool {

@@ -1,6 +1,7 @@
 //! Search over every stored message. Whole-word matches come before word starts, talk before
 //! tool traffic, and then the newest first.
 
+mod find;
 mod index;
 mod query;
 mod snippet;

@@ -44,6 +44,10 @@ impl Query {
         self.terms.iter().take(64).zip(0..).map(|(term, bit)| u64::from(satisfies(term)) << bit).sum()
     }
 
+    pub fn has_runs(&self) -> bool {
+        !self.runs.is_empty()
+    }
+
     pub fn has_its_runs(&self, text: &str) -> bool {
         self.runs.iter().all(|run| text.contains(run))
     }
