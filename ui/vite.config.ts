@@ -8,7 +8,6 @@ export default defineConfig({
     // One sheet, so that no rule depends on which page was opened first.
     cssCodeSplit: false,
     target: "safari16.4",
-    chunkSizeWarningLimit: 1000,
     rolldownOptions: {
       // Libraries mark their modules "use client", which only matters to server rendering.
       onwarn: (warning, warn) => warning.code === "MODULE_LEVEL_DIRECTIVE" || warn(warning),

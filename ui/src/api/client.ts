@@ -1,10 +1,8 @@
 import { invoke, isTauri } from "@tauri-apps/api/core";
 import { listen } from "@tauri-apps/api/event";
+import { NOT_ALLOWED } from "../web/access";
 import { socketTransport } from "../web/connection";
 import type { ApiError, Cause, GatewayEvent, Methods } from "./generated";
-
-const NOT_ALLOWED =
-  "This device is not approved for that. To get more access, have it removed and pair it again.";
 
 export class GatewayError extends Error {
   readonly reason: Cause | undefined;

@@ -13,6 +13,9 @@ export const queryClient = new QueryClient({
 /** The first part of every query key: the event that makes the query stale. `chat` is followed by its key. */
 export type Topic = "sessions" | "chat" | "settings" | "approvals" | "cron" | "plugins";
 
+/** Each chat that opens reads these, and need not ask again. */
+const SETTLED_MS = 30_000;
+
 export const statusQuery = queryOptions({
   queryKey: ["sessions", "status"],
   queryFn: () => call("status", {}),
@@ -21,6 +24,7 @@ export const statusQuery = queryOptions({
 export const settingsQuery = queryOptions({
   queryKey: ["settings", "view"],
   queryFn: () => call("settings.get", {}),
+  staleTime: SETTLED_MS,
 });
 
 export const agentsQuery = queryOptions({
@@ -31,11 +35,13 @@ export const agentsQuery = queryOptions({
 export const fieldsQuery = queryOptions({
   queryKey: ["settings", "fields"],
   queryFn: () => call("settings.fields", {}),
+  staleTime: SETTLED_MS,
 });
 
 export const modelsQuery = queryOptions({
   queryKey: ["settings", "models"],
   queryFn: () => call("models.list", {}),
+  staleTime: SETTLED_MS,
 });
 
 export const commandsQuery = queryOptions({

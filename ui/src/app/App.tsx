@@ -1,14 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { ChatScreen } from "../chat/ChatScreen";
 import { Boundary } from "../components/Boundary";
+import { Deferred } from "../components/Deferred";
 import { Loaded } from "../components/Loaded";
-import { Inspector } from "../inspector/Inspector";
 import { inspectorOpen } from "../inspector/visibility";
 import { useStore } from "../lib/store";
-import { RestoreScreen } from "../restore/RestoreScreen";
 import { Sidebar } from "../sessions/Sidebar";
-import { Wizard } from "../wizard/Wizard";
 import { useAction } from "./actions";
 import { stepZoom, zoom } from "./appearance";
 import { HelpSheet } from "./HelpSheet";
@@ -21,6 +18,11 @@ import { StatusBar } from "./StatusBar";
 import { start } from "./start";
 import "./app.css";
 
+// The chat list is drawn before any of these is read.
+const CHAT = { name: "chat", load: () => import("../chat/screens") };
+const RESTORE = { name: "restore", load: () => import("../restore/RestoreScreen") };
+const WIZARD = { name: "wizard", load: () => import("../wizard/Wizard") };
+
 export function App() {
   const started = useQuery({ queryKey: ["start"], queryFn: start, staleTime: Infinity });
   const { screen } = useStore(navigation);
@@ -32,7 +34,11 @@ export function App() {
 
   return (
     <div className="app">
-      <Loaded result={started}>{() => (screen === "setup" ? <Wizard /> : <Workspace />)}</Loaded>
+      <Loaded result={started}>
+        {() =>
+          screen === "setup" ? <Deferred {...WIZARD}>{({ Wizard }) => <Wizard />}</Deferred> : <Workspace />
+        }
+      </Loaded>
       <Overlay />
       {helping && <HelpSheet onClose={() => setHelping(false)} />}
     </div>
@@ -49,14 +55,18 @@ function Workspace() {
         <Sidebar />
         <main>
           <Boundary key={screen === "chat" ? chat?.visit : screen}>
-            {screen === "chat" && chat && <ChatScreen chat={chat} />}
+            {screen === "chat" && chat && (
+              <Deferred {...CHAT}>{({ ChatScreen }) => <ChatScreen chat={chat} />}</Deferred>
+            )}
             {isPage(screen) && <PageScreen id={screen} />}
-            {screen === "restore" && <RestoreScreen />}
+            {screen === "restore" && (
+              <Deferred {...RESTORE}>{({ RestoreScreen }) => <RestoreScreen />}</Deferred>
+            )}
           </Boundary>
         </main>
         {inspecting && screen === "chat" && chat && (
           <Boundary key={chat.key}>
-            <Inspector chat={chat} />
+            <Deferred {...CHAT}>{({ Inspector }) => <Inspector chat={chat} />}</Deferred>
           </Boundary>
         )}
       </div>

@@ -14,10 +14,14 @@ export const ACTIONS = {
   undo: { label: "Undo the last step", keys: ["u", "z"] },
   palette: { label: "Go to anything", keys: ["k"] },
   search: { label: "Search all chats", keys: ["p"] },
+  find: { label: "Find in this chat", keys: ["f"] },
+  findNext: { label: "Find the next match", keys: ["g"] },
   focusList: { label: "Go to the chat list", keys: ["1"] },
   focusComposer: { label: "Go to the message box", keys: ["2"] },
+  focusTranscript: { label: "Go to the transcript", keys: ["3"] },
   stop: { label: "Stop the reply", keys: ["."] },
   compact: { label: "Compact this chat", keys: ["e"] },
+  exportChat: { label: "Export this chat as Markdown", keys: [] },
   inspector: { label: "Context inspector", keys: ["i"] },
   ...PAGES,
   zoomIn: { label: "Zoom in", keys: ["+", "="] },
@@ -43,12 +47,13 @@ export function run(id: ActionId) {
 }
 
 /** An action works while the component that can carry it out is on screen. */
-export function useAction(id: ActionId, handler: () => void) {
+export function useAction(id: ActionId, handler: () => void, offered = true) {
   const handle = useEffectEvent(handler);
   useEffect(() => {
+    if (!offered) return;
     handlers.set(id, () => handle());
     return () => void handlers.delete(id);
-  }, [id]);
+  }, [id, offered]);
 }
 
 function actionFor(event: KeyboardEvent): ActionId | undefined {

@@ -49,6 +49,12 @@ export function openChat(key: string, target?: Target) {
   else visit("chat", { key, target });
 }
 
+/** Points at another message of the open chat, within the same visit. */
+export function retarget(target: Target | undefined) {
+  const { chat, ...rest } = navigation.get();
+  if (chat) navigation.set({ ...rest, chat: { ...chat, target } });
+}
+
 const exists = async (key: string) => (await call("sessions.describe", { key })).session !== null;
 
 /** A chat is stored with its first message. Until then its key is reused, which keeps its draft. */
@@ -70,10 +76,10 @@ async function topChatKey(): Promise<string> {
   return top?.key ?? newChatKey();
 }
 
-/** Opens the chat that was open last, else the top one, else a new one. */
-export async function resume() {
+/** The chat that was open last, else the top one, else a new one. */
+export async function chatToResume(): Promise<string> {
   const last = savedForHost.get("lastChat");
-  openChat(last && (readDraft(last) || (await exists(last))) ? last : await topChatKey());
+  return last && (readDraft(last) || (await exists(last))) ? last : topChatKey();
 }
 
 /** Moves off chats that were deleted, wholly or in part. A page that is open stays so. */
@@ -92,5 +98,5 @@ export async function leaveChats(keys: string[]) {
 /** Leaves a page. After a start on a damaged store, no chat is open yet. */
 export function backToChat() {
   if (navigation.get().chat) show("chat");
-  else resume().catch(() => show("chat"));
+  else chatToResume().then(openChat, () => show("chat"));
 }

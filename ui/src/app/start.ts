@@ -1,11 +1,13 @@
 import { call, shell } from "../api/client";
 import { followGateway, subscribe } from "../api/events";
-import { rememberSettings } from "../api/queries";
+import { queryClient, rememberSettings } from "../api/queries";
 import { trackActivity } from "../chat/activity";
 import { openPlace } from "../desktop/places";
 import { isRemote, lack } from "../remote/host";
+import { filter, listParams } from "../sessions/filter";
+import { pageQuery } from "../sessions/useLines";
 import { trackImport } from "../wizard/importJob";
-import { resume, show } from "./navigation";
+import { chatToResume, openChat, show } from "./navigation";
 
 let listening: Promise<unknown> | undefined;
 
@@ -19,17 +21,21 @@ function listen() {
 export async function start(): Promise<true> {
   listening ??= listen();
   await listening;
-  const [settings, list, pending] = await Promise.all([
+  const [settings, list, pending, resumed] = await Promise.all([
     lack("settings.get") ? null : call("settings.get", {}),
     call("sessions.list", { limit: 1, archived: "all" }).catch(() => null),
     shell.takePendingPlace(),
+    chatToResume().catch(() => null),
+    // With its rows at hand, the list is drawn with the first frame.
+    queryClient.prefetchQuery(pageQuery(listParams(filter.get()), 0)),
   ]);
   if (settings) rememberSettings(settings);
   if (pending) openPlace(pending);
-  else if (!settings) await resume();
+  else if (!settings) openChat(resumed ?? (await chatToResume()));
   else if (!list || (list.totalCount === 0 && (await hasDamagedStore()))) show("health");
   else if (!isRemote() && !settings.setupDone && list.totalCount === 0) show("setup");
-  else await resume().catch(() => show("health"));
+  else if (resumed) openChat(resumed);
+  else show("health");
   return true;
 }
 

@@ -8,7 +8,9 @@ import { append, firstSeq, joinTail, lastSeq, prepend, type Span, type Stretch, 
 import { contentOf } from "./transcript/content";
 import { isAnnouncement, type Reply, sourceOf } from "./turn";
 
-const PAGE = 60;
+const PAGE = 40;
+/** Most often a screenful. Scrolling asks for more once these are drawn. */
+const FIRST_PAGE = 16;
 const MOST_HELD = 300;
 const REDRAW_MS = 40;
 
@@ -46,7 +48,7 @@ export class ChatFeed {
 
   constructor(
     readonly key: string,
-    private readonly target?: Target,
+    private target?: Target,
   ) {}
 
   /** Returns the function that stops following. */
@@ -62,12 +64,13 @@ export class ChatFeed {
     try {
       if (!before || (rewritten && before.whereabouts !== "current")) {
         const { sessionId, messageId } = this.target ?? {};
-        return this.show(await this.fetch({ sessionId, messageId }));
+        return this.show(await this.fetch({ sessionId, messageId, limit: FIRST_PAGE }));
       }
       if (before.whereabouts !== "current") return this.show(before);
 
       const tail = await this.fetch({});
       const held = this.state.get().data ?? before;
+      if (held.whereabouts !== "current") return;
       if (held.sessionId && !tail.sessionId) return this.show(await this.removed(held.sessionId, tail));
       const same = tail.sessionId === held.sessionId;
       const replaced = same ? held.replaced : (held.sessionId ?? undefined);
@@ -85,6 +88,24 @@ export class ChatFeed {
   /** A chat that is deleted while it is open stays to be read and restored, unless it is gone for good. */
   private removed(sessionId: string, nothing: ChatView): Promise<ChatView> {
     return this.fetch({ sessionId }).catch(() => nothing);
+  }
+
+  /** Loads the page around a message unless it is held. Returns whether it is there, and still wanted. */
+  async reach(target: Target, wanted: () => boolean): Promise<boolean> {
+    const { sessionId, messageId } = target;
+    const held = this.state.get().data;
+    const isLive = held?.whereabouts === "current" && held.sessionId === sessionId;
+    if (isLive && held.messages.some((message) => message.__openclaw.id === messageId)) return true;
+    try {
+      const page = await this.fetch({ sessionId, messageId });
+      if (!wanted()) return false;
+      this.target = target;
+      this.show(page);
+      return true;
+    } catch (error) {
+      this.fail(error);
+      return false;
+    }
   }
 
   loadOlder() {

@@ -1,16 +1,18 @@
 import { useQuery } from "@tanstack/react-query";
-import { FileDown, History, MessageCirclePlus } from "lucide-react";
+import { FileDown, History, MessageCirclePlus, TextSearch } from "lucide-react";
 import { agentName, agentOfKey } from "../agents/names";
 import type { SessionRow } from "../api/generated";
 import { agentsQuery, settingsQuery } from "../api/queries";
-import { shortcut, useAction } from "../app/actions";
+import { run, shortcut, useAction } from "../app/actions";
 import { Compact } from "../compaction/Compact";
 import { MenuButton, type MenuGroups } from "../components/Menu";
 import { exportChat } from "../export/ExportChat";
 import { InspectorButton } from "../inspector/InspectorButton";
 import { Meter } from "../meter/Meter";
+import { lack } from "../remote/host";
 import { removalItems, renameItem, shelvingItems } from "../sessions/chatMenu";
 import { origin } from "../sessions/origin";
+import { forbids } from "../web/access";
 import type { ChatView } from "./ChatFeed";
 import { showEarlier } from "./life/Earlier";
 import { startNewSession } from "./life/moves";
@@ -41,11 +43,13 @@ export function ChatHeader({ sessionKey, title, view, running, onCompacted }: Pr
       {row && current && (
         <>
           <Meter usage={row} large />
-          <Compact
-            sessionKey={sessionKey}
-            disabled={running || row.messageCount === 0}
-            onDone={onCompacted}
-          />
+          {!forbids("sessions.compact") && (
+            <Compact
+              sessionKey={sessionKey}
+              disabled={running || row.messageCount === 0}
+              onDone={onCompacted}
+            />
+          )}
           <ChatMenu row={row} />
         </>
       )}
@@ -64,11 +68,22 @@ function useNewChatFacts(sessionKey: string) {
 
 function ChatMenu({ row }: { row: SessionRow }) {
   const fresh = row.messageCount === 0;
-  useAction("newSession", () => fresh || startNewSession(row));
+  useAction("newSession", () => fresh || startNewSession(row), !forbids("sessions.reset"));
+  useAction("exportChat", () => exportChat(row.key), !lack("export.run"));
   const groups = (): MenuGroups => [
     [
       {
+        id: "find",
+        needs: "chat.find",
+        icon: TextSearch,
+        label: "Find in this chat",
+        hint: shortcut("find"),
+        // The menu hands the focus back as it closes.
+        run: () => requestAnimationFrame(() => run("find")),
+      },
+      {
         id: "new-session",
+        needs: "sessions.reset",
         icon: MessageCirclePlus,
         label: "New session",
         hint: `The model starts afresh (${shortcut("newSession")}).`,

@@ -6,20 +6,27 @@ import { ApprovalCard } from "../approvals/ApprovalCard";
 import { useApproval } from "../approvals/useApprovals";
 import { Empty, Loaded } from "../components/Loaded";
 import { Notice } from "../components/Notice";
+import { head } from "../lib/format";
 import { useStore } from "../lib/store";
+import { forbids } from "../web/access";
 import { useActivity } from "./activity";
-import { ChatFeed } from "./ChatFeed";
+import { ChatFeed, type ChatView } from "./ChatFeed";
 import { ChatHeader } from "./ChatHeader";
 import { Composer } from "./Composer";
+import { useIsDrawn, useReportDrawn } from "./drawn";
+import { FindBar } from "./FindBar";
 import { LiveTurn } from "./LiveTurn";
 import { EarlierPointer } from "./life/Earlier";
 import { ReadOnly } from "./life/ReadOnly";
 import { Relations } from "./life/Relations";
 import { useMarkRead } from "./life/useMarkRead";
 import { RetryOffer } from "./RetryOffer";
+import { contentOf } from "./transcript/content";
 import { Transcript, type TranscriptHandle } from "./transcript/Transcript";
 import { openCall, unfinished } from "./turn";
 import "./chat.css";
+
+const SPOKEN_CHARACTERS = 1000;
 
 /** Shows one visit to a chat; the next visit gets a new instance. */
 export function ChatScreen({ chat: { key, target, unasked } }: { chat: OpenChat }) {
@@ -35,7 +42,9 @@ export function ChatScreen({ chat: { key, target, unasked } }: { chat: OpenChat 
 
   const elsewhere = view && view.whereabouts !== "current" ? view.whereabouts : undefined;
   const row = (!elsewhere && view?.sessionInfo) || undefined;
-  useMarkRead(row);
+  useReportDrawn(key, view !== undefined || error !== null);
+  const isDrawn = useIsDrawn(key);
+  useMarkRead(isDrawn ? row : undefined);
   // A chat that is deleted while it is open loses its row, and keeps its name.
   const [title, setTitle] = useState(target?.title ?? "New chat");
   if (view?.sessionInfo && elsewhere !== "deleted" && view.sessionInfo.title !== title)
@@ -57,7 +66,8 @@ export function ChatScreen({ chat: { key, target, unasked } }: { chat: OpenChat 
         running={running}
         onCompacted={toLatest}
       />
-      {row && <Relations row={row} running={running} />}
+      {row && isDrawn && <Relations row={row} running={running} />}
+      <FindBar feed={feed} />
       <Loaded
         result={{ data: view, error, refetch: feed.refresh }}
         empty={({ messages }) => messages.length === 0 && !running && <NoMessages row={row} />}
@@ -72,12 +82,16 @@ export function ChatScreen({ chat: { key, target, unasked } }: { chat: OpenChat 
           </Transcript>
         )}
       </Loaded>
-      <span className="visually-hidden" role="status">
-        {running ? "A reply is being written." : ""}
-      </span>
+      <Announcer view={view} running={running} />
       {approval && <ApprovalCard key={approval.id} approval={approval} />}
       {view && elsewhere ? (
         <ReadOnly sessionKey={key} title={title} view={view} whereabouts={elsewhere} target={target} />
+      ) : forbids("chat.send") ? (
+        <div className="composer" data-testid="read-only">
+          <Notice tone="info">
+            <strong>Read-only.</strong> This device may read and search chats, but not write in them.
+          </Notice>
+        </div>
       ) : (
         (view || !target) && (
           <Composer
@@ -93,6 +107,19 @@ export function ChatScreen({ chat: { key, target, unasked } }: { chat: OpenChat 
   );
 }
 
+/** Tells a screen reader that a reply has begun, and then reads it out. */
+function Announcer({ view, running }: { view: ChatView | undefined; running: boolean }) {
+  const [hasRun, setHasRun] = useState(false);
+  if (running && !hasRun) setHasRun(true);
+  const last = hasRun && view?.whereabouts === "current" && !view.hasNewer ? view.messages.at(-1) : undefined;
+  const reply = last?.role === "assistant" ? head(contentOf(last).text, SPOKEN_CHARACTERS) : "";
+  return (
+    <span className="visually-hidden" role="status" data-testid="announcer">
+      {running ? "A reply is being written." : reply}
+    </span>
+  );
+}
+
 function NoMessages({ row }: { row: SessionRow | undefined }) {
   return (
     <>
@@ -102,7 +129,7 @@ function NoMessages({ row }: { row: SessionRow | undefined }) {
         </div>
       )}
       <Empty icon={MessageCircle} title="Start a conversation">
-        Every message is kept on this computer, also after the chat is compacted.
+        Every message is kept, also after the chat is compacted.
       </Empty>
     </>
   );

@@ -5,6 +5,7 @@ import { Button } from "../components/Button";
 import { Notice } from "../components/Notice";
 import { lack } from "../remote/host";
 import { ModelRemedy } from "../settings/ModelRemedy";
+import { forbids } from "../web/access";
 import { forgetFailure } from "./activity";
 import type { ChatFeed } from "./ChatFeed";
 import type { Unfinished } from "./turn";
@@ -15,7 +16,7 @@ export function RetryOffer({ feed, turn }: { feed: ChatFeed; turn: Unfinished })
     onMutate: () => forgetFailure(feed.key),
     onSuccess: () => feed.refresh(),
   });
-  const button = (turn.state !== "failed" || turn.canRetry) && (
+  const button = !forbids("chat.retry") && (turn.state !== "failed" || turn.canRetry) && (
     <Button
       data-testid="retry"
       title={lack("chat.retry")}

@@ -13,6 +13,7 @@ import { compactionsQuery } from "../inspector/queries";
 import { tokenChange } from "../lib/format";
 import { fullTime } from "../lib/time";
 import { CodeBlock } from "../markdown/CodeBlock";
+import { forbids } from "../web/access";
 import { CutView } from "./CutView";
 import { editSummary, undoCompaction } from "./steps";
 
@@ -79,15 +80,17 @@ function Details({ sessionKey, compaction, onClose }: Props) {
       </div>
       <div className="buttons dialog-footer">
         {compaction.inForce ? (
-          <>
-            <span className="hint">Undoing brings back what left, and keeps what was said since.</span>
-            <Button data-testid="edit-summary" onClick={edit}>
-              Edit…
-            </Button>
-            <Button data-testid="undo-this" onClick={undo}>
-              Undo
-            </Button>
-          </>
+          !forbids("compaction.edit") && (
+            <>
+              <span className="hint">Undoing brings back what left, and keeps what was said since.</span>
+              <Button data-testid="edit-summary" onClick={edit}>
+                Edit…
+              </Button>
+              <Button data-testid="undo-this" onClick={undo}>
+                Undo
+              </Button>
+            </>
+          )
         ) : (
           <span className="hint">A later compaction has taken its place.</span>
         )}

@@ -1,11 +1,12 @@
 import { ChevronRight } from "lucide-react";
-import { type ComponentProps, type ReactNode, useRef, useState } from "react";
+import { type ComponentProps, type ReactNode, useRef } from "react";
+import { useOpenWhen } from "../lib/hooks";
 
 type Props = ComponentProps<"div"> & { summary: ReactNode; startOpen?: boolean };
 
 /** Unlike `<details>`, it puts its content in the DOM only while open. */
 export function Fold({ summary, startOpen = false, className = "", children, ...props }: Props) {
-  const [open, setOpen] = useState(startOpen);
+  const [open, setOpen] = useOpenWhen(startOpen, true, false);
   const ref = useRef<HTMLDivElement>(null);
   const toggle = () => {
     setOpen(!open);

@@ -1,5 +1,5 @@
 import { LoaderCircle, type LucideIcon } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect, useState } from "react";
 import { Button } from "./Button";
 import { Notice } from "./Notice";
 
@@ -29,12 +29,22 @@ export function Loaded<T>({ result: { data, error, refetch }, empty, children }:
         </div>
       )}
       {data !== undefined && (empty?.(data) || children(data))}
-      {data === undefined && !error && (
-        <div className="loading" role="status" aria-label="Loading">
-          <Spinner />
-        </div>
-      )}
+      {data === undefined && !error && <Loading />}
     </>
+  );
+}
+
+/** Most waits end before a spinner is due, and one that is only hidden is still animated. */
+function Loading() {
+  const [isDue, setDue] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => setDue(true), 300);
+    return () => clearTimeout(timer);
+  }, []);
+  return (
+    <div className="loading" role="status" aria-label="Loading">
+      {isDue && <Spinner />}
+    </div>
   );
 }
 

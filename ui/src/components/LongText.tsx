@@ -1,5 +1,6 @@
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { count, head } from "../lib/format";
+import { useOpenWhen } from "../lib/hooks";
 import { Button } from "./Button";
 
 // Laying out megabytes at once would freeze the window.
@@ -9,7 +10,7 @@ type Props = { text: string; limit: number; startOpen?: boolean; children: (show
 
 /** Shows the first `limit` characters of a text that is much longer, and the rest on request. */
 export function LongText({ text, limit, startOpen = false, children }: Props) {
-  const [steps, setSteps] = useState(startOpen ? 1 : 0);
+  const [steps, setSteps] = useOpenWhen<number>(startOpen, 1, 0);
   const long = text.length > limit * 1.5;
   const shown = long ? head(text, limit + steps * REVEAL_STEP) : text;
   const hidden = text.length - shown.length;

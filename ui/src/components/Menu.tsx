@@ -3,6 +3,7 @@ import { type ComponentProps, Fragment, type KeyboardEvent, useLayoutEffect } fr
 import { present } from "../app/overlay";
 import { moveCursor } from "../lib/keys";
 import { type Ability, lack } from "../remote/host";
+import { forbids } from "../web/access";
 import { IconButton } from "./Button";
 import { useModal } from "./Dialog";
 
@@ -13,7 +14,7 @@ export type MenuItem = {
   hint?: string;
   danger?: boolean;
   disabled?: boolean;
-  /** On a host that lacks this, the item is disabled and says why. */
+  /** On a host that lacks this, the item is disabled and says why. A device that may not use it is not shown it. */
   needs?: Ability;
   run: () => void;
 };
@@ -25,9 +26,13 @@ type Point = { x: number; y: number };
 
 const EDGE_PX = 8;
 
+export const offered = (items: (MenuItem | false)[]) =>
+  items.filter((item): item is MenuItem => item !== false && !forbids(item.needs));
+
 export function openMenu(at: Point | Element, label: string, groups: MenuGroups) {
   const box = at instanceof Element ? at.getBoundingClientRect() : new DOMRect(at.x, at.y);
-  present((close) => <Menu anchor={box} label={label} groups={groups} onClose={close} />);
+  const filled = groups.map(offered).filter((group) => group[0]);
+  if (filled[0]) present((close) => <Menu anchor={box} label={label} groups={filled} onClose={close} />);
 }
 
 type ButtonProps = ComponentProps<"button"> & { label: string; groups: () => MenuGroups };
@@ -47,7 +52,7 @@ export function MenuButton({ label, groups, ...button }: ButtonProps) {
   );
 }
 
-type Props = { anchor: DOMRect; label: string; groups: MenuGroups; onClose: () => void };
+type Props = { anchor: DOMRect; label: string; groups: MenuItem[][]; onClose: () => void };
 
 function Menu({ anchor, label, groups, onClose }: Props) {
   const ref = useModal();
@@ -67,7 +72,6 @@ function Menu({ anchor, label, groups, onClose }: Props) {
     else return;
     event.preventDefault();
   };
-  const filled = groups.map((group) => group.filter((item) => item !== false)).filter((group) => group[0]);
 
   return (
     <dialog
@@ -80,7 +84,7 @@ function Menu({ anchor, label, groups, onClose }: Props) {
       onKeyDown={onKeyDown}
     >
       <div role="menu" aria-label={label}>
-        {filled.map((group, index) => (
+        {groups.map((group, index) => (
           <Fragment key={group[0]?.id}>
             {index > 0 && <hr />}
             {group.map(({ id, icon: Icon, label, hint, danger, disabled, needs, run }) => (

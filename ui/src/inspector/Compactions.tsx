@@ -7,6 +7,7 @@ import { Loaded } from "../components/Loaded";
 import { tokenChange } from "../lib/format";
 import { useNow } from "../lib/hooks";
 import { listTime } from "../lib/time";
+import { forbids } from "../web/access";
 import { Part } from "./Part";
 import { compactionsQuery } from "./queries";
 
@@ -33,12 +34,12 @@ export function Compactions({ sessionKey, canCompact }: { sessionKey: string; ca
         }
       </Loaded>
       <div className="field-line">
-        {canCompact && (
+        {canCompact && !forbids("sessions.compact") && (
           <Button data-testid="preview-compaction" onClick={() => run("compact")}>
             Preview…
           </Button>
         )}
-        {inForce && (
+        {inForce && !forbids("compaction.undo") && (
           <Button data-testid="undo-compaction" onClick={() => undoCompaction(sessionKey, inForce.id)}>
             Undo the last
           </Button>

@@ -3,6 +3,7 @@ import { Layers } from "lucide-react";
 import type { ContextPreview } from "../api/generated";
 import { sessionQuery } from "../api/queries";
 import type { OpenChat } from "../app/navigation";
+import { useIsDrawn } from "../chat/drawn";
 import { Empty, Loaded } from "../components/Loaded";
 import { Notice } from "../components/Notice";
 import { lack } from "../remote/host";
@@ -18,7 +19,8 @@ import "./inspector.css";
 export function Inspector({ chat: { key, target } }: { chat: OpenChat }) {
   const described = useQuery(sessionQuery(key));
   const row = described.data;
-  const context = useQuery({ ...contextQuery(key), enabled: Boolean(row) || described.isError });
+  const isDrawn = useIsDrawn(key);
+  const context = useQuery({ ...contextQuery(key), enabled: isDrawn && (Boolean(row) || described.isError) });
   const elsewhere = target && row && target.sessionId !== row.sessionId;
   return (
     <aside className="inspector" aria-label="Context inspector" data-testid="inspector">
@@ -40,7 +42,7 @@ export function Inspector({ chat: { key, target } }: { chat: OpenChat }) {
         </Empty>
       ) : (
         <div className="inspector-body">
-          <Loaded result={context}>
+          <Loaded result={{ ...context, data: isDrawn ? context.data : undefined }}>
             {(preview) => (
               <>
                 <Trouble findings={preview.findings} />

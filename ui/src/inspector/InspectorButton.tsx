@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { PanelRight } from "lucide-react";
 import { tooltip, useAction } from "../app/actions";
+import { useIsDrawn } from "../chat/drawn";
 import { IconButton } from "../components/Button";
 import { useStore } from "../lib/store";
 import { contextQuery } from "./queries";
@@ -8,7 +9,8 @@ import { inspectorOpen, toggleInspector } from "./visibility";
 
 export function InspectorButton({ sessionKey, stored }: { sessionKey: string; stored: boolean }) {
   const open = useStore(inspectorOpen);
-  const trouble = useQuery({ ...contextQuery(sessionKey), enabled: stored }).data?.findings[0];
+  const trouble = useQuery({ ...contextQuery(sessionKey), enabled: useIsDrawn(sessionKey) && stored }).data
+    ?.findings[0];
   useAction("inspector", toggleInspector);
   return (
     <IconButton

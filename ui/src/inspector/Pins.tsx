@@ -4,6 +4,7 @@ import type { ContextPreview } from "../api/generated";
 import { perform } from "../app/toast";
 import { IconButton } from "../components/Button";
 import { count } from "../lib/format";
+import { forbids } from "../web/access";
 import { briefLabel, goToMessage } from "./messages";
 import { Part } from "./Part";
 
@@ -33,11 +34,13 @@ export function Pins({ preview: { sessionKey, pins } }: { preview: ContextPrevie
             <span className="truncate grow">{briefLabel(pin)}</span>
             <span className="hint">{count(pin.tokens)}</span>
           </button>
-          <IconButton
-            icon={PinOff}
-            label={`Unpin ${pin.headline}`}
-            onClick={() => setPinned(sessionKey, pin.messageId, false)}
-          />
+          {!forbids("context.pin") && (
+            <IconButton
+              icon={PinOff}
+              label={`Unpin ${pin.headline}`}
+              onClick={() => setPinned(sessionKey, pin.messageId, false)}
+            />
+          )}
         </div>
       ))}
     </Part>

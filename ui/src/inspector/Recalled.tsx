@@ -9,6 +9,7 @@ import { Loaded } from "../components/Loaded";
 import { LongText } from "../components/LongText";
 import { count, plural } from "../lib/format";
 import { fullTime } from "../lib/time";
+import { forbids } from "../web/access";
 import { goToMessage } from "./messages";
 import { Part } from "./Part";
 import { recalledQuery } from "./queries";
@@ -28,7 +29,9 @@ export function Recalled({ preview: { sessionKey, engine } }: { preview: Context
       {!on && (
         <>
           <p className="hint">Recall is off, so the model knows compacted messages only from the summary.</p>
-          <Button onClick={() => showSettings("recall")}>Choose the engine</Button>
+          {!forbids("settings.set") && (
+            <Button onClick={() => showSettings("recall")}>Choose the engine</Button>
+          )}
         </>
       )}
       <Loaded result={recalled} empty={(turns) => turns.length === 0 && none}>

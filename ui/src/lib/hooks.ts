@@ -18,3 +18,14 @@ export function useNow(): number {
   }, []);
   return now;
 }
+
+/** Whether something is open: it opens whenever `wanted` turns true, and is the user's to close. */
+export function useOpenWhen<T>(wanted: boolean, open: T, closed: T) {
+  const [state, setState] = useState(wanted ? open : closed);
+  const [wasWanted, setWasWanted] = useState(wanted);
+  if (wanted !== wasWanted) {
+    setWasWanted(wanted);
+    if (wanted && state === closed) setState(open);
+  }
+  return [state, setState] as const;
+}

@@ -1,8 +1,12 @@
 const DAY_MS = 86_400_000;
 
 function formatter(options: Intl.DateTimeFormatOptions) {
-  const format = new Intl.DateTimeFormat(undefined, options);
-  return (ms: number) => (isTime(ms) ? format.format(ms) : "");
+  // Making one is slow, and the first screen needs few of them.
+  let format: Intl.DateTimeFormat | undefined;
+  return (ms: number) => {
+    format ??= new Intl.DateTimeFormat(undefined, options);
+    return isTime(ms) ? format.format(ms) : "";
+  };
 }
 
 /** Imported records can carry zero or nonsense, on which `Intl` throws. */

@@ -1,15 +1,17 @@
 import { CopyButton } from "../components/CopyButton";
 import { LongText } from "../components/LongText";
+import { Code } from "./Code";
 
 type Props = {
   label: string;
   text: string;
+  language?: string;
   /** Folds text that is much longer than this. */
   limit?: number;
   startOpen?: boolean;
 };
 
-export function CodeBlock({ label, text, limit = Infinity, startOpen }: Props) {
+export function CodeBlock({ label, text, language, limit = Infinity, startOpen }: Props) {
   return (
     <div className="code-block">
       <div className="code-header">
@@ -18,8 +20,9 @@ export function CodeBlock({ label, text, limit = Infinity, startOpen }: Props) {
       </div>
       <LongText text={text} limit={Math.min(limit, text.length)} startOpen={startOpen}>
         {(shown) => (
-          <pre className="selectable" dir="ltr">
-            <code>{shown}</code>
+          // biome-ignore lint/a11y/noNoninteractiveTabindex: WebKit scrolls by keyboard only what has the focus
+          <pre className="selectable" dir="ltr" tabIndex={0}>
+            <Code language={language} text={shown} />
           </pre>
         )}
       </LongText>

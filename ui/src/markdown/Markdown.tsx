@@ -15,15 +15,17 @@ function Fenced({ node }: ExtraProps) {
   if (code?.type !== "element") return null;
   const text = code.children.map((child) => (child.type === "text" ? child.value : "")).join("");
   const language = String(code.properties.className ?? "").replace(/^language-/, "");
-  return <CodeBlock label={language || "text"} text={text.replace(/\n$/, "")} />;
+  return <CodeBlock label={language || "text"} language={language} text={text.replace(/\n$/, "")} />;
 }
 
 const COMPONENTS: Components = {
   a: ({ href = "", children }) => <Link url={href}>{children}</Link>,
   img: ({ src = "", alt = "" }) => <Picture url={src} description={alt} />,
+  input: ({ checked }) => <input type="checkbox" aria-label="Done" checked={checked} disabled />,
   pre: Fenced,
   table: ({ children }) => (
-    <div className="table-scroll">
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: WebKit scrolls by keyboard only what has the focus
+    <div className="table-scroll" tabIndex={0}>
       <table>{children}</table>
     </div>
   ),

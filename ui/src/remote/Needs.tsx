@@ -17,8 +17,8 @@ export function Needs({ method, page, children }: Props) {
       <div data-testid="unavailable">
         <Empty
           icon={Server}
-          title={`Not available on ${shown.get()?.name}`}
-          action={<ConnectionsButton>Connections…</ConnectionsButton>}
+          title={`Not available on ${shown.get()?.name ?? "this device"}`}
+          action={shown.get() && <ConnectionsButton>Connections…</ConnectionsButton>}
         >
           {reason}
         </Empty>

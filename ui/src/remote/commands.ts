@@ -30,7 +30,6 @@ export async function followHost(): Promise<true> {
     if (now?.name === shown.get()?.name) take(now);
     else location.reload();
   });
-  await listen("remote-changed", refresh);
-  refresh();
+  listen("remote-changed", refresh).then(refresh);
   return true;
 }

@@ -1,6 +1,7 @@
 import type { Methods, RemoteHost, RemoteView } from "../api/generated";
 import { saved } from "../lib/saved";
 import { createStore } from "../lib/store";
+import { forbids, NOT_ALLOWED } from "../web/access";
 
 /** A method, or `method#part` for something that it can do. */
 export type Ability = keyof Methods | `${keyof Methods}#${string}`;
@@ -13,8 +14,9 @@ export const lastReached = createStore<RemoteHost | null>(null);
 
 export const isRemote = () => shown.get() !== null;
 
-/** Why the host cannot do it, if it cannot. */
-export const lack = (ability?: Ability): string | undefined => ability && lastReached.get()?.lacks[ability];
+/** Why the host cannot do it, or will not for this device. */
+export const lack = (ability?: Ability): string | undefined =>
+  forbids(ability) ? NOT_ALLOWED : ability && lastReached.get()?.lacks[ability];
 
 export const software = ({ product, version }: RemoteHost) => `${product} ${version}`;
 

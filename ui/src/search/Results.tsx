@@ -7,11 +7,12 @@ import { WHEREABOUTS } from "../chat/whereabouts";
 import { Button } from "../components/Button";
 import { Empty, Loaded } from "../components/Loaded";
 import { Option } from "../components/Option";
-import { count } from "../lib/format";
+import { count, plural } from "../lib/format";
 import { useNow } from "../lib/hooks";
 import { useStore } from "../lib/store";
 import { listTime } from "../lib/time";
 import { SessionSummary } from "../sessions/SessionSummary";
+import { nearFirstMatch } from "./hits";
 import type { SearchState } from "./useSearch";
 
 export function Results({ search }: { search: SearchState }) {
@@ -34,39 +35,44 @@ export function Results({ search }: { search: SearchState }) {
   );
 
   return (
-    <Loaded result={search.messages} empty={() => search.length === 0 && nothing}>
-      {({ results, hasMore }) => (
-        <div className="option-list search-results">
-          <div id="search-results" role="listbox" aria-label="Search results">
-            {chats.length > 0 && <div className="search-heading">Chats</div>}
-            {chats.map((row, index) => (
-              <Option key={row.key} selected={chat?.key === row.key && !chat.target} {...at(index)}>
-                <SessionSummary row={row} now={now} />
-              </Option>
-            ))}
-            <div className="search-heading" aria-live="polite">
-              Messages · {count(results.length)}
-              {hasMore && "+"}
+    <>
+      <span className="visually-hidden" role="status">
+        {search.messages.isSuccess && plural(search.length, "result")}
+      </span>
+      <Loaded result={search.messages} empty={() => search.length === 0 && nothing}>
+        {({ results, hasMore }) => (
+          <div className="option-list search-results">
+            <div id="search-results" role="listbox" aria-label="Search results">
+              {chats.length > 0 && <div className="search-heading">Chats</div>}
+              {chats.map((row, index) => (
+                <Option key={row.key} selected={chat?.key === row.key && !chat.target} {...at(index)}>
+                  <SessionSummary row={row} now={now} />
+                </Option>
+              ))}
+              <div className="search-heading">
+                Messages · {count(results.length)}
+                {hasMore && "+"}
+              </div>
+              {results.map((hit, index) => (
+                <Option
+                  key={`${hit.sessionKey} ${hit.sessionId} ${hit.messageId}`}
+                  selected={
+                    chat?.target?.sessionId === hit.sessionId && chat.target.messageId === hit.messageId
+                  }
+                  data-testid="search-hit"
+                  data-key={hit.sessionKey}
+                  {...at(chats.length + index)}
+                >
+                  <HitSummary hit={hit} now={now} />
+                </Option>
+              ))}
             </div>
-            {results.map((hit, index) => (
-              <Option
-                key={`${hit.sessionKey} ${hit.sessionId} ${hit.messageId}`}
-                selected={
-                  chat?.target?.sessionId === hit.sessionId && chat.target.messageId === hit.messageId
-                }
-                data-testid="search-hit"
-                data-key={hit.sessionKey}
-                {...at(chats.length + index)}
-              >
-                <HitSummary hit={hit} now={now} />
-              </Option>
-            ))}
+            {hasMore && search.canShowMore && <Button onClick={search.showMore}>Show more</Button>}
+            {hasMore && !search.canShowMore && <p className="hint">Add a word to narrow the search.</p>}
           </div>
-          {hasMore && search.canShowMore && <Button onClick={search.showMore}>Show more</Button>}
-          {hasMore && !search.canShowMore && <p className="hint">Add a word to narrow the search.</p>}
-        </div>
-      )}
-    </Loaded>
+        )}
+      </Loaded>
+    </>
   );
 }
 
@@ -78,7 +84,7 @@ function HitSummary({ hit, now }: { hit: SearchHit; now: number }) {
         <span className="option-time">{listTime(hit.timestamp, now)}</span>
       </div>
       <div className="option-text search-snippet">
-        {hit.snippetParts.map(({ text, matched }, index) =>
+        {nearFirstMatch(hit.snippetParts).map(({ text, matched }, index) =>
           // biome-ignore lint/suspicious/noArrayIndexKey: the parts of a snippet never move
           matched ? <mark key={index}>{text}</mark> : text,
         )}

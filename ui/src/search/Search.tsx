@@ -4,6 +4,7 @@ import { shortcut, useAction } from "../app/actions";
 import { IconButton } from "../components/Button";
 import { useDebounced } from "../lib/hooks";
 import { isComposing, moveCursor } from "../lib/keys";
+import { TYPING_PAUSE_MS } from "./hits";
 import { Results } from "./Results";
 import { useSearch } from "./useSearch";
 import "./search.css";
@@ -17,10 +18,11 @@ type Props = {
 
 export function Search({ query, onQuery, children }: Props) {
   const input = useRef<HTMLInputElement>(null);
-  const words = useDebounced(query.trim(), 120);
+  const words = useDebounced(query.trim(), TYPING_PAUSE_MS);
   const searching = query.trim() !== "" && words !== "";
   const search = useSearch(searching ? words : "");
   const settled = words === query.trim() && !search.messages.isPlaceholderData;
+  const isListed = search.length > 0 && search.messages.data !== undefined;
   useAction("search", () => {
     input.current?.focus();
     input.current?.select();
@@ -48,9 +50,9 @@ export function Search({ query, onQuery, children }: Props) {
           className="input"
           role="combobox"
           aria-label="Search all chats"
-          aria-expanded={searching}
+          aria-expanded={isListed}
           aria-controls="search-results"
-          aria-activedescendant={search.length > 0 ? `found-${search.cursor}` : undefined}
+          aria-activedescendant={isListed ? `found-${search.cursor}` : undefined}
           placeholder="Search all chats"
           autoComplete="off"
           spellCheck={false}

@@ -2,6 +2,7 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { searchQuery, sessionListQuery } from "../api/queries";
 import { openChat } from "../app/navigation";
+import { targetOf } from "./hits";
 
 const FIRST_HITS = 30;
 const MOST_HITS = 500;
@@ -40,14 +41,7 @@ export function useSearch(words: string) {
       const hit = hits[index - chats.length];
       setCursor(index);
       if (chat) openChat(chat.key);
-      if (!hit) return;
-      const matched = hit.snippetParts.filter((part) => part.matched).map((part) => part.text);
-      openChat(hit.sessionKey, {
-        sessionId: hit.sessionId,
-        messageId: hit.messageId,
-        title: hit.title,
-        words: matched,
-      });
+      else if (hit) openChat(hit.sessionKey, targetOf(hit));
     },
   };
 }

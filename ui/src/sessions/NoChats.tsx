@@ -2,6 +2,7 @@ import { Archive, ListFilter, MailOpen, MessagesSquare } from "lucide-react";
 import { run } from "../app/actions";
 import { Button } from "../components/Button";
 import { Empty } from "../components/Loaded";
+import { forbids } from "../web/access";
 import { clearFilter, type Filter } from "./filter";
 
 export function NoChats({ shelf, agentId, kind }: Filter) {
@@ -27,7 +28,7 @@ export function NoChats({ shelf, agentId, kind }: Filter) {
     <Empty
       icon={MessagesSquare}
       title="No chats yet"
-      action={<Button onClick={() => run("import")}>Import…</Button>}
+      action={!forbids("import.run") && <Button onClick={() => run("import")}>Import…</Button>}
     >
       Send a message, or bring your history from OpenClaw.
     </Empty>

@@ -1,6 +1,7 @@
 import { X } from "lucide-react";
 import { run } from "../app/actions";
 import { IconButton } from "../components/Button";
+import { offered } from "../components/Menu";
 import { count } from "../lib/format";
 import { useStore } from "../lib/store";
 import { removalItems, shelvingItems } from "./chatMenu";
@@ -9,7 +10,7 @@ import { select, selection } from "./selection";
 /** Takes the place of the filters while chats are ticked. */
 export function SelectionBar() {
   const rows = [...useStore(selection).values()];
-  const items = [...shelvingItems(rows), ...removalItems(rows)].filter((item) => item !== false);
+  const items = offered([...shelvingItems(rows), ...removalItems(rows)]);
   const thenList = (step: () => void) => () => {
     step();
     run("focusList");

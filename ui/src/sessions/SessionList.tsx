@@ -11,6 +11,7 @@ import { Option } from "../components/Option";
 import { plural } from "../lib/format";
 import { useNow } from "../lib/hooks";
 import { useStore } from "../lib/store";
+import { forbids } from "../web/access";
 import { filter, listParams } from "./filter";
 import { NoChats } from "./NoChats";
 import { SessionSummary } from "./SessionSummary";
@@ -110,20 +111,22 @@ function Rows({ label, params, chats, rowHeight }: Props) {
                 >
                   {Boolean(row.childCount) && <Unfold row={row} onClick={() => moveTo(lines.toggle(line))} />}
                 </SessionSummary>
-                <MenuButton
-                  label={row.title}
-                  title="More (Shift F10)"
-                  tabIndex={-1}
-                  aria-hidden
-                  data-testid="row-menu"
-                  groups={() => menuOf(row)}
-                  onMouseDown={(event) => {
-                    // The focus returns here when the menu closes, and the keys belong to the list.
-                    event.preventDefault();
-                    scroller.current?.focus();
-                    moveTo(line);
-                  }}
-                />
+                {!forbids("sessions.patch") && (
+                  <MenuButton
+                    label={row.title}
+                    title="More (Shift F10)"
+                    tabIndex={-1}
+                    aria-hidden
+                    data-testid="row-menu"
+                    groups={() => menuOf(row)}
+                    onMouseDown={(event) => {
+                      // The focus returns here when the menu closes, and the keys belong to the list.
+                      event.preventDefault();
+                      scroller.current?.focus();
+                      moveTo(line);
+                    }}
+                  />
+                )}
               </Option>
             );
           })}

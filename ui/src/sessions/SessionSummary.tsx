@@ -1,5 +1,5 @@
 import { Pin, Square, SquareCheck, SquareTerminal } from "lucide-react";
-import type { ReactNode } from "react";
+import { memo, type ReactNode } from "react";
 import type { SessionRow } from "../api/generated";
 import { useApproval } from "../approvals/useApprovals";
 import { Spinner } from "../components/Loaded";
@@ -21,7 +21,7 @@ type Props = {
   children?: ReactNode;
 };
 
-export function SessionSummary({ row, now, ticked, children }: Props) {
+export const SessionSummary = memo(function SessionSummary({ row, now, ticked, children }: Props) {
   const { text, icon: Icon } = origin(row);
   const approval = useApproval(row.key);
   return (
@@ -67,4 +67,4 @@ export function SessionSummary({ row, now, ticked, children }: Props) {
       </div>
     </>
   );
-}
+});

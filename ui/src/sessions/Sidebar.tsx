@@ -13,6 +13,7 @@ import { Logo } from "../components/Logo";
 import { openMenu } from "../components/Menu";
 import { useStore } from "../lib/store";
 import { Search } from "../search/Search";
+import { forbids } from "../web/access";
 import { Filters } from "./Filters";
 import { clearFilter } from "./filter";
 import { SelectionBar } from "./SelectionBar";
@@ -28,7 +29,7 @@ export function Sidebar() {
       <header className="sidebar-header">
         <Logo />
         <strong>Creel</strong>
-        <NewChat onOpened={() => setQuery("")} />
+        {!forbids("chat.send") && <NewChat onOpened={() => setQuery("")} />}
       </header>
       <Search query={query} onQuery={setQuery}>
         {selecting ? <SelectionBar /> : <Filters />}

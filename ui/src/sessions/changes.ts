@@ -5,6 +5,7 @@ import { announceWork, type Outcome, perform } from "../app/toast";
 import { count, plural, quoted } from "../lib/format";
 import { confirmDelete } from "../remote/confirmDelete";
 import { lack } from "../remote/host";
+import { forbids } from "../web/access";
 import { select } from "./selection";
 
 type Undo = () => Promise<unknown>;
@@ -67,7 +68,7 @@ export function setFlag(rows: readonly SessionRow[], flag: Flag, on: boolean) {
 
 /** Being read is not worth an error: the mark simply stays. */
 export function markRead(key: string) {
-  call("sessions.patch", { key, unread: false }).catch(() => {});
+  if (!forbids("sessions.patch")) call("sessions.patch", { key, unread: false }).catch(() => {});
 }
 
 export function deleteChats(rows: readonly SessionRow[]) {

@@ -13,7 +13,7 @@ type Rows = readonly SessionRow[];
 export const rename = (row: SessionRow) => present((close) => <RenameDialog row={row} onClose={close} />);
 
 export function renameItem(row: SessionRow): MenuItem {
-  return { id: "rename", icon: Pencil, label: "Rename…", run: () => rename(row) };
+  return { id: "rename", needs: "sessions.patch", icon: Pencil, label: "Rename…", run: () => rename(row) };
 }
 
 export function shelvingItems(rows: Rows): (MenuItem | false)[] {
@@ -23,16 +23,19 @@ export function shelvingItems(rows: Rows): (MenuItem | false)[] {
   return [
     !archived && {
       id: "pin",
+      needs: "sessions.patch",
       ...(pinned ? { icon: PinOff, label: "Unpin" } : { icon: Pin, label: "Pin" }),
       run: () => setFlag(rows, "pinned", !pinned),
     },
     {
       id: "unread",
+      needs: "sessions.patch",
       ...(unread ? { icon: MailOpen, label: "Mark as read" } : { icon: Mail, label: "Mark as unread" }),
       run: () => setFlag(rows, "unread", !unread),
     },
     {
       id: "archive",
+      needs: "sessions.patch",
       ...(archived ? { icon: ArchiveRestore, label: "Unarchive" } : { icon: Archive, label: "Archive" }),
       run: () => setFlag(rows, "archived", !archived),
     },
@@ -50,6 +53,7 @@ export function removalItems(rows: Rows): MenuItem[] {
   return [
     {
       id: "delete",
+      needs: "sessions.delete",
       icon: Trash2,
       label: "Delete",
       hint: kept ? "A main chat stays. Start a new session instead." : undefined,

@@ -39,7 +39,7 @@ export function useLines(
     count: total,
     getScrollElement: () => scroller.current,
     estimateSize: () => height,
-    overscan: 8,
+    overscan: 3,
   });
   const inView = virtual.getVirtualItems().map(({ index }) => placeOf(index, unfolded));
   const indices = (child: boolean) =>

@@ -6,6 +6,7 @@ import { openChat } from "../app/navigation";
 import { perform } from "../app/toast";
 import { type MenuGroups, openMenu } from "../components/Menu";
 import { moveCursor } from "../lib/keys";
+import { forbids } from "../web/access";
 import { deleteChats, markRead } from "./changes";
 import { removalItems, rename, renameItem, shelvingItems } from "./chatMenu";
 import { select, selectedRows, selection, toggleSelected } from "./selection";
@@ -18,7 +19,15 @@ export function menuOf(row: SessionRow): MenuGroups {
   const rows = ticked ? selectedRows() : [row];
   return [
     [rows.length === 1 && renameItem(row), ...shelvingItems(rows)],
-    [!ticked && { id: "select", icon: SquareCheck, label: "Select", run: () => toggleSelected(row) }],
+    [
+      !ticked && {
+        id: "select",
+        needs: "sessions.patch",
+        icon: SquareCheck,
+        label: "Select",
+        run: () => toggleSelected(row),
+      },
+    ],
     removalItems(rows),
   ];
 }
@@ -72,13 +81,13 @@ export function useListControls(lines: Lines) {
     else if (key === "a" && (ctrlKey || metaKey)) selectBetween(0, lines.total - 1);
     else if (key === "Delete" || (key === "Backspace" && metaKey)) {
       // Held down, the key would delete chat after chat, with an undo for only the last.
-      if (!repeat) deleteChats(ticked.length > 0 || !row ? ticked : [row]);
+      if (!repeat && !forbids("sessions.delete")) deleteChats(ticked.length > 0 || !row ? ticked : [row]);
     } else if (!row) return false;
     else if (key === "Enter") {
       open(row);
       run("focusComposer");
     } else if (key === " ") toggleSelected(row);
-    else if (key === "F2") rename(row);
+    else if (key === "F2" && !forbids("sessions.patch")) rename(row);
     else if (key === "ArrowRight" && row.childCount && row.key !== unfolded?.key)
       moveTo(lines.toggle(cursor));
     else if (key === "ArrowLeft" && unfolded && (row.key === unfolded.key || lines.isChild(cursor))) {

@@ -10,6 +10,7 @@ vi.mock("./device", () => ({
 const TICK_MS = 30_000;
 const HELLO = {
   auth: { scopes: [], deviceToken: "own" },
+  features: { forbidden: [] },
   policy: { maxPayload: 1000, tickIntervalMs: TICK_MS },
 };
 

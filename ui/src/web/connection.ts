@@ -10,7 +10,7 @@ export type Connection =
   | { phase: "connecting" }
   | { phase: "unreachable" }
   | { phase: "waiting"; deviceId: string; requestId: string | undefined }
-  | { phase: "online" | "reconnecting"; deviceId: string; scopes: string[] };
+  | { phase: "online" | "reconnecting"; deviceId: string; scopes: string[]; forbidden: string[] };
 
 const APPROVAL_POLL_MS = 2000;
 const FIRST_PAUSE_MS = 250;
@@ -62,11 +62,11 @@ async function attempt(device: Device, offered: string | undefined, pauseMs: num
     nextAttempt = setTimeout(attempt, delayMs, device, offered, Math.min(2 * delayMs, LONGEST_PAUSE_MS));
   };
   try {
-    const { auth } = await handshake(socket, device, offered ?? saved.get(DEVICE_TOKEN));
+    const { auth, features } = await handshake(socket, device, offered ?? saved.get(DEVICE_TOKEN));
     if (auth.deviceToken) saved.set(DEVICE_TOKEN, auth.deviceToken);
     offered = undefined;
     await socket.request("sessions.subscribe", {});
-    const admitted = { deviceId: device.id, scopes: auth.scopes };
+    const admitted = { deviceId: device.id, scopes: auth.scopes, forbidden: features.forbidden };
     connection.set({ phase: "online", ...admitted });
     // A change with no key has every screen read again what it may have missed.
     emit({ event: "sessions.changed", payload: { reason: "reconnect", ts: Date.now() } });

@@ -1,7 +1,11 @@
 import type { Device } from "./device";
 import type { Policy, Socket } from "./Socket";
 
-export type Hello = { auth: { scopes: string[]; deviceToken?: string }; policy: Policy };
+export type Hello = {
+  auth: { scopes: string[]; deviceToken?: string };
+  features: { forbidden: string[] };
+  policy: Policy;
+};
 
 const PROTOCOL = 4;
 const ROLE = "operator";

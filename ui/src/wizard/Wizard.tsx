@@ -4,7 +4,7 @@ import { useState } from "react";
 import { call, inBrowser } from "../api/client";
 import type { ActiveModel } from "../api/generated";
 import { rememberSettings, settingsQuery } from "../api/queries";
-import { resume } from "../app/navigation";
+import { chatToResume, openChat } from "../app/navigation";
 import { Button } from "../components/Button";
 import { Choice } from "../components/Choice";
 import { Loaded } from "../components/Loaded";
@@ -70,7 +70,7 @@ function ModelStep({ onBack }: { onBack: () => void }) {
       const engine = { key: "plugins.slots.contextEngine", value: recall ? "recall" : "legacy" };
       await call("settings.set", engine).catch(() => {});
       await call("settings.update", { setupDone: true }).then(rememberSettings, () => {});
-      await resume();
+      openChat(await chatToResume());
     },
   });
   return (

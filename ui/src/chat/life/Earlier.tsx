@@ -14,6 +14,7 @@ import { Row } from "../../components/Row";
 import { plural } from "../../lib/format";
 import { fullTime } from "../../lib/time";
 import { askToDestroy } from "../../storage/DestroyDialog";
+import { forbids } from "../../web/access";
 import { resumeSession } from "./moves";
 
 const PAGE = 20;
@@ -132,11 +133,13 @@ function Session({ row, session, onLeave }: SessionProps) {
       <Button variant="quiet" aria-label={`Read ${name}`} data-testid="read" onClick={leaveTo(read)}>
         Read
       </Button>
-      <Button aria-label={`Resume ${name}`} data-testid="resume" onClick={leaveTo(resumeSession)}>
-        Resume
-      </Button>
+      {!forbids("sessions.resume") && (
+        <Button aria-label={`Resume ${name}`} data-testid="resume" onClick={leaveTo(resumeSession)}>
+          Resume
+        </Button>
+      )}
       {/* Sessions that share a transcript can only go together. */}
-      {!messageId && (
+      {!messageId && !forbids("sessions.destroy") && (
         <IconButton
           icon={Flame}
           label={`Delete ${name} for good…`}

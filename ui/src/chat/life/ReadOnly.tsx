@@ -5,6 +5,7 @@ import { perform } from "../../app/toast";
 import { Button } from "../../components/Button";
 import { Notice } from "../../components/Notice";
 import { restoreChat } from "../../sessions/changes";
+import { forbids } from "../../web/access";
 import type { ChatView } from "../ChatFeed";
 import { WHEREABOUTS } from "../whereabouts";
 import { resumeSession, switchBranch } from "./moves";
@@ -20,7 +21,8 @@ type Props = {
 /** How what is on screen can be made the chat's present again. */
 function wayBack({ sessionKey, title, view, whereabouts, target }: Props) {
   const { sessionId, sessionInfo: row } = view;
-  if (!sessionId) return undefined;
+  if (!sessionId || forbids(whereabouts === "deleted" ? "sessions.restore" : "sessions.resume"))
+    return undefined;
   if (whereabouts === "deleted") {
     const restore = async () => {
       const outcome = await restoreChat(sessionKey, sessionId, title);

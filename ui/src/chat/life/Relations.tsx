@@ -8,7 +8,11 @@ import { Button } from "../../components/Button";
 import { type MenuItem, openMenu } from "../../components/Menu";
 import { plural } from "../../lib/format";
 import { fullTime } from "../../lib/time";
+import { forbids } from "../../web/access";
 import { switchBranch } from "./moves";
+
+/** By `sessions.branches.list`. */
+const MOST_LISTED = 100;
 
 function tieToParent({ kind, forkedFromParent }: SessionRow): string {
   if (kind === "subagent") return "Subagent of";
@@ -51,10 +55,12 @@ export function Relations({ row, running }: { row: SessionRow; running: boolean 
           variant="quiet"
           aria-haspopup="menu"
           data-testid="branches"
-          disabled={running}
+          disabled={running || forbids("sessions.branches.switch")}
           onClick={(event) => openMenu(event.currentTarget, "Branches", [branches.map(itemOf)])}
         >
-          <GitBranch /> {others === 1 ? "1 other branch" : `${others} other branches`} <ChevronDown />
+          <GitBranch />{" "}
+          {others === 1 ? "1 other branch" : `${others}${others < MOST_LISTED ? "" : "+"} other branches`}{" "}
+          <ChevronDown />
         </Button>
       )}
     </div>

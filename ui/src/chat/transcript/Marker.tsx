@@ -7,6 +7,7 @@ import { Fold } from "../../components/Fold";
 import { tokenChange } from "../../lib/format";
 import { Markdown } from "../../markdown/Markdown";
 import { lack } from "../../remote/host";
+import { forbids } from "../../web/access";
 import { contentOf } from "./content";
 import { FeedContext } from "./MessageMenu";
 
@@ -55,7 +56,9 @@ export const Marker = memo(function Marker({ message, found, withdrawn }: Props 
       <Markdown text={meta.summary} />
       {meta.kind === "compaction" && feed && !lack("compaction.list") && (
         <div className="buttons">
-          <Button onClick={() => showCompaction(feed.key, meta.id)}>The cut, Edit and Undo…</Button>
+          <Button onClick={() => showCompaction(feed.key, meta.id)}>
+            {forbids("compaction.edit") ? "The cut…" : "The cut, Edit and Undo…"}
+          </Button>
         </div>
       )}
     </Fold>

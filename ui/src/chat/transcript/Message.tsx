@@ -55,7 +55,7 @@ export const Message = memo(function Message({ message, found, last, fresh, pinn
       )}
       <div className="message-body">
         {look === "note" && <p className="hint">{noteTitle(message)}</p>}
-        {thinking && <Thinking text={thinking} startOpen={found && !text} />}
+        {thinking && <Thinking text={thinking} startOpen={found} />}
         {text && (
           <LongText text={text} limit={replies ? 6000 : 1600} startOpen={found || (fresh && replies)}>
             {(shown) => <Markdown text={shown} />}

@@ -54,6 +54,10 @@ export class Scroller extends Component<Props> {
     this.settle();
   }
 
+  focus() {
+    this.box.focus();
+  }
+
   toEnd() {
     this.follow(true);
     this.settle();

@@ -8,11 +8,13 @@ import {
   useRef,
   useState,
 } from "react";
+import { useAction } from "../../app/actions";
 import type { Target } from "../../app/navigation";
 import { Button } from "../../components/Button";
 import { useNow } from "../../lib/hooks";
 import { dayLabel } from "../../lib/time";
 import type { ChatFeed, ChatView } from "../ChatFeed";
+import { useIsDrawn } from "../drawn";
 import { EarlierPointer } from "../life/Earlier";
 import { lastSeq } from "../pages";
 import { isNotice } from "./content";
@@ -45,6 +47,7 @@ export function Transcript({ ref, feed, view, target, busyCall, children }: Prop
   const [seqAtOpening] = useState(() => lastSeq(view));
   const rows = useMemo(() => toRows(view.messages), [view.messages]);
   const now = useNow();
+  const isDrawn = useIsDrawn(feed.key);
   const current = view.whereabouts === "current";
   const marks = useMarks(feed.key, view);
 
@@ -52,14 +55,22 @@ export function Transcript({ ref, feed, view, target, busyCall, children }: Prop
     await feed.showLatest();
     requestAnimationFrame(() => scroller.current?.toEnd());
   };
+  useAction("focusTranscript", () => scroller.current?.focus());
   useImperativeHandle(ref, () => ({ toLatest }));
 
   useLayoutEffect(() => {
     feed.nearScreen = () => scroller.current?.nearScreen() ?? { from: 0, to: Infinity };
     const found = frame.current?.querySelector("[data-highlighted]");
     if (!target || !found) return;
-    scroller.current?.reveal((markWords(target.words ?? [], found) ?? found).getBoundingClientRect());
-    return unmarkWords;
+    const mark = () => markWords(target.words ?? [], found);
+    scroller.current?.reveal((mark() ?? found).getBoundingClientRect());
+    // Colouring code and unfolding replace the text that was marked.
+    const changes = new MutationObserver(mark);
+    changes.observe(found, { childList: true, subtree: true });
+    return () => {
+      changes.disconnect();
+      unmarkWords();
+    };
   }, [feed, target]);
 
   const draw = (row: Row) => {
@@ -89,8 +100,8 @@ export function Transcript({ ref, feed, view, target, busyCall, children }: Prop
       <Scroller
         ref={scroller}
         holdsEnd={!view.hasNewer}
-        onNearTop={() => feed.loadOlder()}
-        onNearBottom={() => feed.loadNewer()}
+        onNearTop={() => isDrawn && feed.loadOlder()}
+        onNearBottom={() => isDrawn && feed.loadNewer()}
         onFollowing={setFollowing}
       >
         {view.hasOlder && <MoreToCome label="Loading older messages" />}

@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import type { HistoryMessage } from "../../api/generated";
 import { compactionsQuery, contextQuery, recalledQuery } from "../../inspector/queries";
 import type { ChatView } from "../ChatFeed";
+import { useIsDrawn } from "../drawn";
 import { seqOf } from "../pages";
 
 /** How many `compaction.list` gives at most. Of older ones, nothing is known. */
@@ -9,7 +10,7 @@ const LISTED = 20;
 
 /** What the context says about the rows of a transcript. */
 export function useMarks(sessionKey: string, { whereabouts, messages }: ChatView) {
-  const enabled = whereabouts === "current";
+  const enabled = useIsDrawn(sessionKey) && whereabouts === "current";
   const lastOf = (kind: string) => messages.findLast(({ __openclaw: meta }) => meta.kind === kind);
   const newest = lastOf("compaction")?.__openclaw.id;
   const resetSeq = seqOf(lastOf("reset"));
