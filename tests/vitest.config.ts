@@ -10,6 +10,7 @@ const suites = [
   "network",
   "browser",
   ...(process.env.CREEL_SHARED_DIR ? ["outside", "quality"] : []),
+  ...(process.env.CREEL_SPEED_DIR ? ["speed"] : []),
 ];
 
 export default defineConfig({

@@ -1,10 +1,11 @@
 import { expect, test } from "vitest";
+import { accessibilityFaults } from "../support/axe";
 import { openBrowser, pageOf, typeToken } from "../support/chromium";
 import { AFAR, Device, READ } from "../support/device";
 import { startWithModel } from "../support/gateway";
 import { MAIN } from "../support/openclaw";
 import { startProxy } from "../support/proxy";
-import { type App, ENTER, id, KEY } from "../support/webdriver";
+import { type App, id, KEY } from "../support/webdriver";
 import { row, say } from "../window/workspace";
 
 async function startWithChat() {
@@ -54,6 +55,7 @@ test("a wrong token is named, and so is a revoked browser, whose chats leave the
   await typeToken(browser, "wrong");
   await browser.see(id("error"), "did not accept");
   await browser.screenshot("browser-wrong-token");
+  expect(await accessibilityFaults(browser)).toEqual([]);
   await typeToken(browser, gateway.token);
   await browser.type(id("composer"), "Half a thought");
   expect(await stored(browser)).not.toContain(gateway.token);
@@ -90,8 +92,17 @@ test("a browser on another host stops when it is rejected, and can be let in to 
   await gateway.client.turn("main", "And the lock?");
   await browser.see(id("message", { role: "assistant" }), "Reply 2.");
   expect([...(await browser.all(id("error"))), ...(await browser.all(id("toast")))]).toEqual([]);
-  await browser.type(id("composer"), `May I?${ENTER}`);
-  await browser.see(id("error"), "not approved for that");
+  await browser.see(id("read-only"), "not write");
+  for (const control of ["composer", "new-chat", "compact", "row-menu", "preview-compaction"]) {
+    expect(await browser.all(id(control)), control).toEqual([]);
+  }
+  await browser.click(id("chat-menu"));
+  await browser.see(id("menu-find"));
+  const items = await browser.all("[role=menuitem]");
+  expect(items.map(({ data }) => data.testid)).toEqual(["menu-find", "menu-earlier"]);
+  await browser.click(id("menu-find"));
+  await browser.type(id("find-input"), "harbour");
+  await browser.see(id("find-count"), "1 of 1");
   await browser.screenshot("browser-read-only");
   await browser.press(KEY.control, ",");
   await browser.scrollTo("section", "Only a device with full access");

@@ -6,10 +6,25 @@ import { until } from "./wait";
 
 /** A sandbox with a screen, a window manager and a session bus of its own. */
 export class Desktop extends Sandbox {
-  static async start(): Promise<Desktop> {
+  /** The screen's pixels, if it is `watched`. */
+  readonly screenFile = this.path("Xvfb_screen0");
+
+  static async start({ watched = false } = {}): Promise<Desktop> {
     const desktop = new Desktop();
     const { env } = desktop;
-    const screen = new Child("Xvfb", ["-displayfd", "1", "-screen", "0", "1400x900x24", "-noreset"], env);
+    const screen = new Child(
+      "Xvfb",
+      [
+        "-displayfd",
+        "1",
+        "-screen",
+        "0",
+        "1400x900x24",
+        "-noreset",
+        ...(watched ? ["-fbdir", desktop.home] : []),
+      ],
+      env,
+    );
     // Killed outright, it would leave its socket behind.
     onTestFinished(async () => void (await screen.stop()));
     const config = `--config-file=${join(import.meta.dirname, "session-bus.conf")}`;
@@ -44,6 +59,10 @@ export class Desktop extends Sandbox {
   /** As the close button in the title bar does. */
   async closeWindow(): Promise<void> {
     await this.#wmctrl("-i", "-c", await this.window());
+    await this.windowGone();
+  }
+
+  async windowGone(): Promise<void> {
     await until("the window to close", async () => !(await this.hasWindow()));
   }
 

@@ -6,7 +6,7 @@ import { Child, type Env } from "./child";
 import type { ModelServer } from "./model";
 import type { Methods } from "./protocol";
 
-export function binary(name: "creel" | "creel-desktop"): string {
+export function binary(name: "creel" | "creel-desktop" | "examples/empty-app"): string {
   const path = resolve(process.env.CREEL_BIN_DIR ?? join(import.meta.dirname, "../../target/debug"), name);
   if (!existsSync(path)) throw new Error(`${path} is missing. Run: cargo build --workspace`);
   return path;

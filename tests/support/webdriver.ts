@@ -80,8 +80,10 @@ export class App {
   }
 
   /** Ends the app with no chance to save anything. */
-  kill(): Promise<void> {
-    return this.#driver.killGroup();
+  async kill(): Promise<void> {
+    await this.#driver.killGroup();
+    // The app shares the driver's output, and may take longer to die.
+    await this.#driver.finished();
   }
 
   /** Makes the window as small as it can be, and waits until the page has followed. */

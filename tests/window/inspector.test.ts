@@ -4,7 +4,7 @@ import { textsOf } from "../support/messages";
 import type { ModelServer } from "../support/model";
 import { MAIN, type OpenClawState } from "../support/openclaw";
 import { type App, id } from "../support/webdriver";
-import { openWorkspace, pick, say, undo } from "./workspace";
+import { openWorkspace, pick, say, scrollBack, undo } from "./workspace";
 
 const FIRST = id("message", { id: "00000001" });
 const slice = (name: string) => id("slice", { slice: name });
@@ -64,6 +64,8 @@ test("a compaction is previewed, run and undone, and the next request is as it w
 
 test("a pinned message and an edited summary are in the request that is shown, and then sent", async () => {
   const { model, app } = await openWorkspace(trip, { dark: true });
+  await app.see(id("message"));
+  while ((await app.all(".more-to-come")).length > 0) await scrollBack(app);
   await app.scrollTo(FIRST);
   await pick(app, `${FIRST} ${id("message-menu")}`, "pin");
   await app.scrollTo(id("pin"), "night boat");

@@ -1,5 +1,6 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { accessibilityFaults } from "../support/axe";
 import { Desktop } from "../support/desktop";
 import { Gate } from "../support/model";
 import { App, ENTER, id } from "../support/webdriver";
@@ -24,6 +25,7 @@ test("a command waits for its approval, runs, and each reply of the turn shows o
   await app.see(id("tool-busy"), "Needs approval");
   await app.type(id("composer"), ENTER + ENTER);
   await app.screenshot("approval");
+  expect(await accessibilityFaults(app, "main")).toEqual([]);
   expect(existsSync(started)).toBe(false);
 
   await app.click(id("approval-allow"));

@@ -1,6 +1,7 @@
 import { Desktop } from "../support/desktop";
 import { ModelServer } from "../support/model";
 import { OpenClawState } from "../support/openclaw";
+import { until } from "../support/wait";
 import { App, ENTER, id } from "../support/webdriver";
 
 type Options = { dark?: boolean; small?: boolean; contextWindow?: number };
@@ -39,4 +40,19 @@ export async function undo(app: App, report: string): Promise<void> {
   await app.see(id("toast"), report);
   await app.click(id("undo"));
   await app.see(id("toast"), "Undone");
+}
+
+export const elementCount = (app: App, selector = "*") =>
+  app.evaluate<number>("return document.querySelectorAll(arguments[0]).length;", selector);
+
+/** Scrolls to the top of what is loaded, and waits for the page before it. */
+export async function scrollBack(app: App): Promise<void> {
+  const firstSeq = `const seq = Number(document.querySelector("[data-seq]").dataset.seq);`;
+  const before = await app.evaluate<number>(
+    `${firstSeq} document.querySelector(arguments[0]).scrollTop = 0; return seq;`,
+    id("transcript"),
+  );
+  await until("older messages", () =>
+    app.evaluate<boolean>(`${firstSeq} return seq < arguments[0] || seq === 1;`, before),
+  );
 }
