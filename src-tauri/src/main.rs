@@ -41,7 +41,7 @@ fn run() -> Result<(), Box<dyn Error>> {
             return Ok(());
         }
     };
-    platform::require_display()?;
+    platform::prepare()?;
     creel_gateway::log_to_stderr();
     creel_gateway::serve_pages(creel_web::page);
 

@@ -6,8 +6,8 @@ use std::time::Duration;
 use zbus::blocking::{Connection, Proxy, connection};
 use zbus::zvariant::Value;
 
-/// Without this check GTK panics, with no hint at what to do.
-pub fn require_display() -> Result<(), &'static str> {
+/// With no display GTK panics, with no hint at what to do.
+pub fn prepare() -> Result<(), &'static str> {
     let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     if is_set("DISPLAY") || is_set("WAYLAND_DISPLAY") {
         return Ok(());

@@ -4,4 +4,4 @@
 #[cfg_attr(not(target_os = "linux"), path = "native.rs")]
 mod system;
 
-pub use system::{has_tray, login_argument, notify, require_display};
+pub use system::{has_tray, login_argument, notify, prepare};

@@ -1,7 +1,22 @@
 //! macOS and Windows, which always have a display and a tray.
 
-pub fn require_display() -> Result<(), &'static str> {
+/// Call it before any thread starts.
+pub fn prepare() -> Result<(), &'static str> {
+    #[cfg(target_os = "macos")]
+    widen_search_path();
     Ok(())
+}
+
+/// Started from the Finder, an app gets only the system's folders, and would find no `node`, `npx` or `codex`.
+#[cfg(target_os = "macos")]
+#[expect(unsafe_code)]
+fn widen_search_path() {
+    let inherited = std::env::var_os("PATH").unwrap_or_default();
+    let usual = ["/opt/homebrew/bin", "/usr/local/bin", "~/.local/bin"].map(creel_config::expand);
+    if let Ok(path) = std::env::join_paths(std::env::split_paths(&inherited).chain(usual)) {
+        // SAFETY: there is no other thread yet.
+        unsafe { std::env::set_var("PATH", path) }
+    }
 }
 
 pub fn has_tray() -> bool {

@@ -127,7 +127,7 @@ fn chats(NotableChats { fullest, unread, unread_count, .. }: &NotableChats) -> V
     let mut lines = Vec::new();
     if !fullest.is_empty() {
         lines.extend([Line::Separator, Line::Fact("Fullest chats".into())]);
-        lines.extend(fullest.iter().map(|row| chat_link(row, |title| format!("{title} · {}%", row.percent_used()))));
+        lines.extend(fullest.iter().map(|row| chat_link(row, |title| format!("{title} · {}", meter(row)))));
     }
     let heading = match unread_count {
         0 => "Nothing unread".into(),
@@ -136,6 +136,14 @@ fn chats(NotableChats { fullest, unread, unread_count, .. }: &NotableChats) -> V
     lines.extend([Line::Separator, Line::Fact(heading)]);
     lines.extend(unread.iter().map(|row| chat_link(row, |title| title)));
     lines
+}
+
+/// A share of a window that is only guessed would mislead.
+fn meter(row: &SessionRow) -> String {
+    match row.context_tokens_known {
+        true => format!("{}%", row.percent_used()),
+        false => counted(row.total_tokens as usize, "token"),
+    }
 }
 
 /// With a date rather than an age, which would need a timer to stay true.

@@ -18,7 +18,7 @@ export function DesktopSettings() {
     queryFn: () => command<boolean>("starts_at_login"),
   });
   return (
-    <Section title="This computer">
+    <Section title="Desktop">
       <Loaded result={login}>
         {(on) => (
           <Switch

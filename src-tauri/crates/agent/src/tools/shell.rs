@@ -16,8 +16,9 @@ const LAST_OUTPUT: Duration = Duration::from_millis(200);
 
 fn shell(command: &str) -> Command {
     let mut shell = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
+    // With /S, cmd takes off the outer quotes and no others.
     #[cfg(windows)]
-    shell.arg("/C").raw_arg(command);
+    shell.args(["/D", "/S", "/C"]).raw_arg(format!("\"{command}\""));
     #[cfg(unix)]
     shell.args(["-c", command]);
     shell

@@ -67,6 +67,7 @@ pub enum Command {
         /// Leave it for the next heartbeat or message
         #[arg(long)]
         later: bool,
+        /// [default: the default agent]
         #[arg(long, value_name = "ID")]
         agent: Option<String>,
     },
@@ -143,8 +144,10 @@ pub enum AgentsAction {
         /// [default: made from the name]
         #[arg(long)]
         id: Option<String>,
+        /// The folder that its file tools work in
         #[arg(long, value_name = "DIR")]
         workspace: Option<String>,
+        /// [default: the default model]
         #[arg(long, value_name = "PROVIDER/MODEL")]
         model: Option<String>,
     },
@@ -171,6 +174,7 @@ pub enum Models {
         /// The server's address, such as http://127.0.0.1:11434/v1
         #[arg(long)]
         url: String,
+        /// The model's id on that server
         #[arg(long, value_name = "ID")]
         model: String,
         /// [default: what the server says]

@@ -12,6 +12,7 @@ pub enum CronAction {
     Add {
         #[command(flatten)]
         job: JobArgs,
+        /// The agent that runs it [default: the default agent]
         #[arg(long, value_name = "ID")]
         agent: Option<String>,
     },
@@ -40,6 +41,7 @@ pub enum CronAction {
 
 #[derive(clap::Args)]
 pub struct JobArgs {
+    /// What lists call it
     #[arg(long)]
     pub name: Option<String>,
     /// Once: at a time such as 2027-03-01T09:00, or after a while such as 20m
@@ -60,10 +62,13 @@ pub struct JobArgs {
     /// A notice for the main chat
     #[arg(long, value_name = "TEXT", group = "what")]
     pub system_event: Option<String>,
+    /// [default: the agent's model]
     #[arg(long, value_name = "PROVIDER/MODEL", conflicts_with = "system_event")]
     pub model: Option<String>,
+    /// How long the model may think
     #[arg(long, value_name = "LEVEL", conflicts_with = "system_event")]
     pub thinking: Option<String>,
+    /// Stop a run that takes longer
     #[arg(long, value_name = "SECONDS", conflicts_with = "system_event")]
     pub timeout_seconds: Option<u64>,
     /// When a notice is acted on [default: now]
@@ -98,6 +103,7 @@ pub struct Inbound {
     /// Such as telegram
     #[arg(long)]
     pub channel: String,
+    /// Which of your accounts on that channel received it
     #[arg(long, value_name = "ID")]
     pub account: Option<String>,
     /// The sender
@@ -106,12 +112,16 @@ pub struct Inbound {
     /// The sender's name
     #[arg(long)]
     pub name: Option<String>,
+    /// The group that it was written in
     #[arg(long, value_name = "ID", allow_hyphen_values = true)]
     pub group: Option<String>,
+    /// The thread that it was written in
     #[arg(long, value_name = "ID")]
     pub thread: Option<String>,
+    /// The forum topic that it was written in
     #[arg(long, value_name = "ID")]
     pub topic: Option<String>,
+    /// [default: as the bindings say]
     #[arg(long, value_name = "ID")]
     pub agent: Option<String>,
 }

@@ -17,7 +17,8 @@ fn prose(help: Option<impl ToString>) -> String {
     escaped.collect::<Vec<_>>().join("`")
 }
 
-fn row(arg: &Arg) -> String {
+/// `None` for a positional argument with nothing to add to the heading.
+fn row(arg: &Arg) -> Option<String> {
     let short = arg.get_short().filter(|_| arg.get_long().is_some()).map(|short| format!("-{short}, "));
     let mut meaning = vec![prose(arg.get_help())];
     if arg.get_action().takes_values() {
@@ -28,15 +29,16 @@ fn row(arg: &Arg) -> String {
     meaning.extend(arg.get_env().map(|name| format!("Also `{}`", name.display())));
     meaning.retain(|part| !part.is_empty());
     let name = format!("{}{arg}", short.unwrap_or_default()).replace('|', "\\|");
-    format!("| `{name}` | {} |\n", meaning.join(". "))
+    (!arg.is_positional() || !meaning.is_empty()).then(|| format!("| `{name}` | {} |\n", meaning.join(". ")))
 }
 
 fn write(command: &Command, path: &str, page: &mut String) {
     let depth = path.matches(' ').count();
     let level = "#".repeat(depth.clamp(1, 2) + 1);
-    *page += &format!("\n{level} `{path}`\n\n{}\n", prose(command.get_about()));
+    let operands: String = command.get_positionals().map(|arg| format!(" {arg}")).collect();
+    *page += &format!("\n{level} `{path}{operands}`\n\n{}\n", prose(command.get_about()));
     let is_own = |arg: &&Arg| (depth == 0 || !arg.is_global_set()) && !arg.is_hide_set() && arg.get_id() != "help";
-    let rows: String = command.get_arguments().filter(is_own).map(row).collect();
+    let rows: String = command.get_arguments().filter(is_own).filter_map(row).collect();
     if !rows.is_empty() {
         *page += &format!("\n| Argument | Meaning |\n|---|---|\n{rows}");
     }

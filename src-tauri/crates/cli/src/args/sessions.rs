@@ -136,19 +136,25 @@ pub enum Mark {
     #[command(arg_required_else_help = true)]
     Set {
         key: String,
+        /// The model that replies
         #[arg(long, value_name = "PROVIDER/MODEL")]
         model: Option<String>,
         /// A spare key, as provider:name
         #[arg(long, value_name = "ID")]
         auth_profile: Option<String>,
+        /// How long the model may think
         #[arg(long, value_name = "LEVEL")]
         thinking: Option<String>,
+        /// Whether the chat tells of automatic compactions
         #[arg(long, value_name = "on|off")]
         verbose: Option<String>,
+        /// Whether the model's reasoning is shown
         #[arg(long, value_name = "off|on|stream")]
         reasoning: Option<String>,
+        /// Whether shell commands are refused, need approval, or just run
         #[arg(long, value_name = "off|ask|full")]
         elevated: Option<String>,
+        /// Whether replies may be sent out
         #[arg(long, value_name = "allow|deny")]
         send_policy: Option<String>,
     },
@@ -188,8 +194,10 @@ pub enum Move {
     /// List a chat's branches, or switch to one
     Branches {
         key: String,
+        /// Go on with the branch that ends in this message
         #[arg(long, value_name = "LEAF")]
         switch: Option<String>,
+        /// Tell the model what happened on the branch that is left
         #[arg(long, requires = "switch")]
         summarize: bool,
     },
@@ -207,6 +215,7 @@ pub enum Removal {
         /// Only this earlier session or removed chat
         #[arg(long, value_name = "ID", requires = "for_good")]
         session_id: Option<String>,
+        /// Confirm --for-good
         #[arg(long)]
         yes: bool,
         /// Say what would go, and change nothing
@@ -215,6 +224,7 @@ pub enum Removal {
     },
     /// List the chats that were deleted or cleaned up
     Removed {
+        /// Only this agent's chats
         #[arg(long, value_name = "ID")]
         agent: Option<String>,
         /// A number, or `all`
