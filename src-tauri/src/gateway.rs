@@ -13,6 +13,7 @@ use crate::remote::Remote;
 use crate::watch::Watch;
 
 enum Link {
+    Starting,
     Down(ApiError),
     Up(Connection),
     Closed,
@@ -22,6 +23,7 @@ impl Link {
     fn connection(&self) -> Result<Connection, ApiError> {
         match self {
             Self::Up(connection) => Ok(connection.clone()),
+            Self::Starting => Err(ApiError::unavailable("Creel is starting.")),
             Self::Down(cause) => Err(cause.clone()),
             Self::Closed => Err(ApiError::unavailable("Creel is quitting.")),
         }
@@ -37,13 +39,13 @@ pub struct Gateway {
 
 impl Gateway {
     pub fn new(app: AppHandle, state_dir: Option<PathBuf>) -> Self {
-        Self { app, state_dir, link: Mutex::new(Link::Down(ApiError::unavailable("Creel is starting."))) }
+        Self { app, state_dir, link: Mutex::new(Link::Starting) }
     }
 
     /// Hosts the gateway, or attaches to the one that owns the state, unless already connected.
     pub async fn connect(&self) -> Result<Connection, ApiError> {
         let mut link = self.link.lock().await;
-        if matches!(*link, Link::Down(_)) {
+        if matches!(*link, Link::Starting | Link::Down(_)) {
             *link = match self.host().await {
                 Ok(connection) => {
                     spawn(relay(self.app.clone(), connection.events()));
@@ -57,8 +59,10 @@ impl Gateway {
     }
 
     /// The connection as it is. Merely looking must not take the state from a restarting gateway.
-    pub async fn current(&self) -> Result<Connection, ApiError> {
-        self.link.lock().await.connection()
+    /// `None` before the first attempt.
+    pub async fn current(&self) -> Option<Result<Connection, ApiError>> {
+        let link = self.link.lock().await;
+        (!matches!(*link, Link::Starting)).then(|| link.connection())
     }
 
     pub fn state_dir(&self) -> Result<PathBuf, ApiError> {

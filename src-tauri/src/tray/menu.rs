@@ -56,6 +56,7 @@ impl Contents {
     pub fn of(Snapshot { host, gateway }: &Snapshot) -> Self {
         let (mood, state, details) = match gateway {
             Ok(running) => return Self::running(host, running),
+            Err(Trouble::Starting) => return Self::starting(host),
             Err(Trouble::Unconnected(None)) => (Mood::Working, "Connecting…".into(), Vec::new()),
             Err(Trouble::Unconnected(Some(obstacle))) => (Mood::NeedsAttention, remedy(obstacle).into(), Vec::new()),
             Err(Trouble::Stopped(cause)) => {

@@ -12,8 +12,8 @@ use tokio::sync::Notify;
 
 pub use self::snapshot::{Concern, Running, Snapshot, Trouble};
 use crate::notifications::Notifier;
-use crate::tray;
-use crate::window::Place;
+use crate::window::{self, Place};
+use crate::{platform, tray};
 
 /// A busy gateway is read twice a second at most.
 const PAUSE_BETWEEN_LOOKS: Duration = Duration::from_millis(500);
@@ -38,7 +38,7 @@ impl Watch {
         self.heard.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn look_again(&self) {
+    pub fn look_again(&self) {
         self.changed.notify_one();
     }
 
@@ -71,7 +71,7 @@ pub fn visit(app: &AppHandle, place: Place) {
     let watch = app.state::<Watch>();
     watch.heard().visited.push(place.clone());
     watch.look_again();
-    crate::window::show(app, Some(place));
+    window::show(app, Some(place));
 }
 
 pub fn start(app: &AppHandle) {
@@ -93,5 +93,8 @@ async fn keep_current(app: AppHandle) {
         icon.show(&snapshot).await;
         last = Some(snapshot);
         tokio::time::sleep(PAUSE_BETWEEN_LOOKS).await;
+        if !window::is_open(&app) {
+            platform::give_back_memory();
+        }
     }
 }

@@ -16,6 +16,7 @@ pub struct Snapshot {
 }
 
 pub enum Trouble {
+    Starting,
     /// A remote host. With no obstacle, the first attempt is under way.
     Unconnected(Option<Obstacle>),
     Stopped(ApiError),
@@ -50,13 +51,12 @@ impl Snapshot {
             return Self { host, gateway: Err(Trouble::Unconnected(obstacle)) };
         }
         let last = last.filter(|last| last.host == host).and_then(|last| last.gateway.ok());
-        let read = async {
-            let connection = match remote.connection() {
-                Some(connection) => connection?,
-                None => app.state::<Gateway>().current().await?,
-            };
-            Running::read(&connection, heard, last).await
+        let connection = match remote.connection() {
+            None => app.state::<Gateway>().current().await,
+            remote => remote,
         };
+        let Some(connection) = connection else { return Self { host, gateway: Err(Trouble::Starting) } };
+        let read = async { Running::read(&connection?, heard, last).await };
         Self { gateway: read.await.map_err(Trouble::Stopped), host }
     }
 }
