@@ -36,7 +36,7 @@ impl Notifier {
         for failure in running.failed_compactions.iter().filter(|failure| failure.is_new) {
             self.show(|wanted| wanted.failed_compaction, failure.clone());
         }
-        for engine in running.quarantined_engines.iter().filter(|engine| engine.is_new) {
+        if let Some(engine) = running.quarantine.as_ref().filter(|engine| engine.is_new) {
             self.show(|wanted| wanted.quarantined_engine, engine.clone());
         }
 

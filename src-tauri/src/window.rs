@@ -25,6 +25,7 @@ pub enum Page {
     Health,
     Import,
     Overview,
+    Plugins,
     Storage,
 }
 

@@ -5,6 +5,7 @@ import { Desktop } from "../support/desktop";
 import { ModelServer } from "../support/model";
 import { Notifications } from "../support/notifications";
 import { MAIN, OpenClawState } from "../support/openclaw";
+import { engine, TestPlugin } from "../support/plugins";
 import { Tray } from "../support/tray";
 import { App, id } from "../support/webdriver";
 
@@ -74,4 +75,30 @@ test("an import at the start is told of, and so is a large store, once", async (
   await expect.poll(() => tray.labels().catch(() => [])).toContain("Disk use: 2.1 GB in chats and index");
   await desktop.run("import", "--from", desktop.path("nowhere"));
   await expect.poll(() => notifications.titles).toEqual([IMPORTED, LARGE, "Import failed"]);
+});
+
+test("a quarantined engine is told of, and the menu retries it", async () => {
+  const { desktop, tray, notifications, turn } = await start();
+  const plugin = new TestPlugin(
+    desktop,
+    "traced",
+    engine('assemble() { throw new Error("Broken on purpose") }'),
+  );
+  await desktop.call("plugins.install", { spec: plugin.dir, link: true });
+  await desktop.call("plugins.select", { slot: "contextEngine", id: "traced" });
+  desktop.launch("--tray");
+  await expect.poll(() => tray.labels()).toContain("Gateway running · 0 chats");
+  const headline = "Engine quarantined: traced";
+
+  for (const isWanted of [true, false]) {
+    await turn("quarantinedEngine", isWanted);
+    await desktop.text("sessions", "send", MAIN, "Hello.");
+    await expect.poll(() => tray.labels()).toContain(`⚠ ${headline}`);
+    await tray.click(/^Retry the engine/);
+    await expect.poll(async () => (await tray.icon()).tooltip).toBe("Creel");
+    expect((await desktop.call("plugins.list", {})).engine.active).toBe("traced");
+  }
+  await desktop.run("import", "--from", desktop.path("nowhere"));
+  await expect.poll(() => notifications.titles).toEqual([headline, "Import failed"]);
+  expect(notifications.shown[0].body).toContain("Broken on purpose");
 });

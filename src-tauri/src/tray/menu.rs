@@ -25,6 +25,7 @@ pub enum Mood {
 pub enum Action {
     Open,
     Visit(Place),
+    RetryEngine,
     Quit,
 }
 
@@ -75,6 +76,7 @@ impl Contents {
             (true, true) => Mood::Working,
             (true, false) => Mood::Fine,
         };
+        details.extend(running.quarantine.iter().map(|_| Line::Item("Retry the engine".into(), Action::RetryEngine)));
         details.extend(chats(&status.sessions.notable));
         // OpenClaw tells neither its compactions nor its size, and has a doctor of its own.
         if running.is_creel {

@@ -89,6 +89,7 @@ fn on_menu_event(app: &AppHandle, event: MenuEvent) {
     match serde_json::from_str(event.id().as_ref()) {
         Ok(Action::Open) => window::show(app, None),
         Ok(Action::Visit(place)) => watch::visit(app, place),
+        Ok(Action::RetryEngine) => watch::retry_engine(app),
         Ok(Action::Quit) => app.exit(0),
         // An item of the application menu on macOS.
         Err(_) => {}

@@ -1,5 +1,6 @@
 //! Keeps the tray and the notifications current. It reads the shown host after an event, and never polls.
 
+mod engine;
 mod snapshot;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -10,6 +11,7 @@ use creel_gateway::protocol::{ImportStage, OperationPhase, SessionOperation};
 use tauri::{AppHandle, Manager};
 use tokio::sync::Notify;
 
+pub use self::engine::retry_engine;
 pub use self::snapshot::{Concern, Running, Snapshot, Trouble};
 use crate::notifications::Notifier;
 use crate::window::{self, Place};
@@ -22,6 +24,7 @@ const PAUSE_BETWEEN_LOOKS: Duration = Duration::from_millis(500);
 #[derive(Default)]
 struct Heard {
     is_importing: bool,
+    quarantine: Option<Concern>,
     /// The compactions that have ended since the last look.
     compactions: Vec<SessionOperation>,
     visited: Vec<Place>,
@@ -30,6 +33,7 @@ struct Heard {
 #[derive(Default)]
 pub struct Watch {
     changed: Notify,
+    engine_changed: Notify,
     heard: Mutex<Heard>,
 }
 
@@ -53,6 +57,7 @@ impl Watch {
             GatewayEvent::SessionOperation(step) if step.phase == OperationPhase::End => {
                 self.heard().compactions.push(step.clone());
             }
+            GatewayEvent::PluginsChanged(_) | GatewayEvent::SettingsChanged(_) => self.engine_changed.notify_one(),
             GatewayEvent::Chat(_) | GatewayEvent::Agent(_) | GatewayEvent::SessionMessage(_) => return,
             _ => {}
         }
@@ -62,6 +67,7 @@ impl Watch {
     /// Another host is shown, or the connection is new: what was heard no longer holds.
     pub fn start_over(&self) {
         *self.heard() = Heard::default();
+        self.engine_changed.notify_one();
         self.look_again();
     }
 }
@@ -76,6 +82,7 @@ pub fn visit(app: &AppHandle, place: Place) {
 
 pub fn start(app: &AppHandle) {
     tauri::async_runtime::spawn(keep_current(app.clone()));
+    tauri::async_runtime::spawn(engine::keep_current(app.clone()));
 }
 
 async fn keep_current(app: AppHandle) {
@@ -85,8 +92,8 @@ async fn keep_current(app: AppHandle) {
         watch.changed.notified().await;
         let heard = {
             let mut heard = watch.heard();
-            let is_importing = heard.is_importing;
-            std::mem::replace(&mut *heard, Heard { is_importing, ..Heard::default() })
+            let (is_importing, quarantine) = (heard.is_importing, heard.quarantine.clone());
+            std::mem::replace(&mut *heard, Heard { is_importing, quarantine, ..Heard::default() })
         };
         let snapshot = Snapshot::take(&app, heard, last.take()).await;
         notifier.tell(&snapshot);

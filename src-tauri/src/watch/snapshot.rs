@@ -30,7 +30,7 @@ pub struct Running {
     pub is_importing: bool,
     /// Until the chat is compacted after all, or opened from the tray or a notification.
     pub failed_compactions: Vec<Concern>,
-    pub quarantined_engines: Vec<Concern>,
+    pub quarantine: Option<Concern>,
     pub approvals: Vec<Concern>,
 }
 
@@ -44,6 +44,14 @@ pub struct Concern {
     pub is_new: bool,
 }
 
+/// `None` while this computer's gateway has yet to start.
+pub(super) async fn shown_connection(app: &AppHandle) -> Option<Result<Connection, ApiError>> {
+    match app.state::<Remote>().connection() {
+        None => app.state::<Gateway>().current().await,
+        remote => remote,
+    }
+}
+
 impl Snapshot {
     pub(super) async fn take(app: &AppHandle, heard: Heard, last: Option<Self>) -> Self {
         let (remote, host) = (app.state::<Remote>(), app.state::<Remote>().host_name());
@@ -51,11 +59,9 @@ impl Snapshot {
             return Self { host, gateway: Err(Trouble::Unconnected(obstacle)) };
         }
         let last = last.filter(|last| last.host == host).and_then(|last| last.gateway.ok());
-        let connection = match remote.connection() {
-            None => app.state::<Gateway>().current().await,
-            remote => remote,
+        let Some(connection) = shown_connection(app).await else {
+            return Self { host, gateway: Err(Trouble::Starting) };
         };
-        let Some(connection) = connection else { return Self { host, gateway: Err(Trouble::Starting) } };
         let read = async { Running::read(&connection?, heard, last).await };
         Self { gateway: read.await.map_err(Trouble::Stopped), host }
     }
@@ -64,7 +70,10 @@ impl Snapshot {
 impl Running {
     async fn read(connection: &Connection, heard: Heard, last: Option<Self>) -> Result<Self, ApiError> {
         let status = connection.call::<methods::Status>(Empty {}).await?;
-        let mut failed_compactions = last.map(|last| last.failed_compactions).unwrap_or_default();
+        let (mut failed_compactions, known) =
+            last.map(|last| (last.failed_compactions, last.quarantine)).unwrap_or_default();
+        let quarantine =
+            heard.quarantine.map(|now| Concern { is_new: known.is_none_or(|known| known.cause != now.cause), ..now });
         failed_compactions.retain(|failure| !heard.visited.contains(&failure.place));
         failed_compactions.iter_mut().for_each(|failure| failure.is_new = false);
         for ended in heard.compactions {
@@ -81,13 +90,13 @@ impl Running {
             is_creel: connection.remote_host().is_none_or(|host| host.product == Product::Creel),
             is_importing: heard.is_importing,
             failed_compactions,
-            quarantined_engines: Vec::new(),
+            quarantine,
             approvals: approvals(connection).await,
         })
     }
 
     pub fn concerns(&self) -> impl Iterator<Item = &Concern> {
-        self.approvals.iter().chain(&self.quarantined_engines).chain(self.failed_compactions.iter().rev())
+        self.approvals.iter().chain(&self.quarantine).chain(self.failed_compactions.iter().rev())
     }
 }
 

@@ -11,8 +11,6 @@ use tokio::process::Command;
 
 static HOST: Dir = include_dir!("$CREEL_PLUGIN_HOST");
 const HOST_ENTRY: &str = "host.mjs";
-/// An app that is started from the Finder does not get the shell's PATH.
-const USUAL_FOLDERS: &[&str] = if cfg!(target_os = "macos") { &["/opt/homebrew/bin", "/usr/local/bin"] } else { &[] };
 
 pub struct Node {
     program: PathBuf,
@@ -25,7 +23,7 @@ impl Node {
     pub fn find(settings: &Settings) -> Result<Self, String> {
         let chosen = settings.plugins.node_path.as_deref().filter(|path| !path.trim().is_empty()).map(expand);
         let inherited = env::var_os("PATH").unwrap_or_default();
-        let folders: Vec<_> = env::split_paths(&inherited).chain(USUAL_FOLDERS.iter().map(PathBuf::from)).collect();
+        let folders: Vec<_> = env::split_paths(&inherited).collect();
         let name = format!("node{}", env::consts::EXE_SUFFIX);
         let program = match chosen {
             Some(path) => [path.join(&name), path.clone()].into_iter().find(|path| path.is_file()).ok_or_else(|| {
