@@ -8,6 +8,7 @@ use crate::nodes::PlacedNode;
 use crate::outline::Outline;
 use crate::rows::Row;
 use crate::search::Indexer;
+use crate::spending::Billed;
 use crate::transcripts::TranscriptId;
 
 impl Writer<'_> {
@@ -79,6 +80,8 @@ impl Writer<'_> {
         self.insert_node(id, transcript, placed)?;
         self.index_terms(id, &Indexer::default().terms(event))?;
         self.mark_continued(transcript, true)?;
-        self.refresh_outline(transcript, Outline { events: placed.node.seq + 1, ..outline })
+        let outline = self.refresh_outline(transcript, Outline { events: placed.node.seq + 1, ..outline })?;
+        self.add_bills(transcript, Billed::of(event, placed.node).as_slice())?;
+        Ok(outline)
     }
 }

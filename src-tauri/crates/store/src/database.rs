@@ -14,7 +14,13 @@ use crate::error::{Result, StoreError};
 use crate::write_queue::{Company, Pending, WriteQueue};
 
 /// Step `n` takes a file from format `n` to `n + 1`. Released steps never change.
-const MIGRATIONS: &[&str] = &[include_str!("schema.sql"), include_str!("schema-2.sql"), include_str!("schema-3.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("schema.sql"),
+    include_str!("schema-2.sql"),
+    include_str!("schema-3.sql"),
+    include_str!("schema-4.sql"),
+];
+const FIRST_WITH_SPENDING: usize = 4;
 const APPLICATION_ID: u32 = u32::from_be_bytes(*b"Crel");
 const IDLE_READERS: usize = 3;
 
@@ -159,10 +165,15 @@ fn migrate(connection: &mut Connection, agent: &AgentId) -> Result<()> {
     connection.execute_batch("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;")?;
     let transaction = connection.transaction_with_behavior(rusqlite::TransactionBehavior::Immediate)?;
     // Read again under the lock: another process may have just done this.
-    for step in &MIGRATIONS[format_version(&transaction)?..] {
+    let found = format_version(&transaction)?;
+    for step in &MIGRATIONS[found..] {
         transaction.execute_batch(step)?;
     }
-    Writer(Reader { sql: &transaction, agent }).derive_listings()?;
+    let writer = Writer(Reader { sql: &transaction, agent });
+    writer.derive_listings()?;
+    if found < FIRST_WITH_SPENDING {
+        writer.derive_spending()?;
+    }
     transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
     transaction.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?;
     Ok(transaction.commit()?)

@@ -10,7 +10,7 @@ use crate::search::Indexer;
 use crate::transcripts::TranscriptId;
 
 /// Every table with a `transcript` column, but for the rows.
-const TABLES: [&str; 10] = [
+const TABLES: [&str; 11] = [
     "nodes",
     "blocks",
     "placements",
@@ -21,6 +21,7 @@ const TABLES: [&str; 10] = [
     "row_origins",
     "steps",
     "vectors",
+    "spending",
 ];
 
 /// Names a chat by its first words, if `event` can be those.

@@ -13,6 +13,7 @@ use crate::error::{Result, StoreError};
 use crate::nodes::place_nodes;
 use crate::outline::Outline;
 use crate::search::Indexer;
+use crate::spending::Billed;
 use crate::transcripts::TranscriptId;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -143,8 +144,10 @@ impl Writer<'_> {
     }
 
     pub(crate) fn derive_all(&self) -> Result<()> {
-        self.sql
-            .execute_batch("DELETE FROM nodes; DELETE FROM steps; INSERT INTO words (words) VALUES ('delete-all');")?;
+        self.sql.execute_batch(
+            "DELETE FROM nodes; DELETE FROM steps; DELETE FROM spending;
+             INSERT INTO words (words) VALUES ('delete-all');",
+        )?;
         // Oldest first, as an import stores them, because search ranks the last stored.
         let query = "SELECT id FROM transcripts
                      ORDER BY (SELECT max(updated_at) FROM sessions WHERE transcript = transcripts.id), id";
@@ -166,14 +169,17 @@ impl Writer<'_> {
     pub(crate) fn derive(&self, transcript: TranscriptId) -> Result<()> {
         let (joined, first_id) = (self.joined(transcript)?, self.next_node_id()?);
         let (mut links, mut nodes, mut indexer) = (Vec::new(), Vec::new(), Indexer::default());
+        let mut bills = Vec::new();
         let events = self.scan_blocks(transcript, |line| {
             let (event, seq) = (Event(serde_json::from_str(line)?), nodes.len() as u32);
             links.push(Link::of(&event, seq).joined_if(joined.contains(&seq)));
             nodes.push(Node::of(&event, seq));
+            bills.extend(Billed::of(&event, nodes[seq as usize]));
             self.index_terms(first_id + i64::from(seq), &indexer.terms(&event))
         })?;
         let (nodes, _) = place_nodes(links, nodes);
         nodes.iter().zip(first_id..).try_for_each(|(node, id)| self.insert_node(id, transcript, node))?;
-        self.refresh_outline(transcript, Outline { events, ..Outline::default() }).map(drop)
+        self.refresh_outline(transcript, Outline { events, ..Outline::default() })?;
+        self.add_bills(transcript, &bills)
     }
 }

@@ -14,6 +14,7 @@ use crate::nodes::{PlacedNode, place_nodes};
 use crate::origins::TranscriptOrigin;
 use crate::outline::Outline;
 use crate::search::Indexer;
+use crate::spending::Billed;
 use crate::transcripts::{Ending, Transcript, TranscriptId};
 use crate::write_queue::Pending;
 
@@ -57,6 +58,7 @@ struct End {
     nodes: Vec<PlacedNode>,
     first_added: u32,
     joined: Vec<u32>,
+    bills: Vec<Billed>,
     origin: Option<(String, Option<String>)>,
     ending: Option<Ending>,
 }
@@ -162,8 +164,8 @@ impl<'a> Loader<'a> {
     fn begin<'l>(&'l mut self, to: Destination, links: Vec<Link>, nodes: Vec<Node>) -> Result<TranscriptLoad<'l, 'a>> {
         self.send(Step::Begin(to))?;
         let first_added = nodes.len() as u32;
-        let (lines, terms, checksum) = Default::default();
-        Ok(TranscriptLoad { loader: self, links, nodes, first_added, lines, terms, checksum })
+        let (lines, terms, bills, checksum) = Default::default();
+        Ok(TranscriptLoad { loader: self, links, nodes, first_added, lines, terms, bills, checksum })
     }
 }
 
@@ -181,6 +183,7 @@ pub struct TranscriptLoad<'l, 'a> {
     first_added: u32,
     lines: String,
     terms: Vec<String>,
+    bills: Vec<Billed>,
     checksum: Checksum,
 }
 
@@ -203,6 +206,7 @@ impl TranscriptLoad<'_, '_> {
             self.terms.push(self.loader.indexer.terms(event));
         }
         self.nodes.push(Node::of(event, seq));
+        self.bills.extend(Billed::of(event, self.nodes[seq as usize]));
         self.links.push(Link::of(event, seq));
         Ok(&mut self.links[seq as usize])
     }
@@ -231,7 +235,7 @@ impl TranscriptLoad<'_, '_> {
         let joined = added.clone().filter(|&seq| self.links[seq as usize].joined).collect();
         let (nodes, mut mended) = place_nodes(self.links, self.nodes);
         mended.retain(|seq| added.contains(seq));
-        self.loader.send(Step::End(End { nodes, first_added, joined, origin, ending }))?;
+        self.loader.send(Step::End(End { nodes, first_added, joined, bills: self.bills, origin, ending }))?;
         if self.loader.batch().is_some_and(|batch| batch.bytes >= BATCH_BYTES) {
             self.loader.close_batch()?;
         }
@@ -285,6 +289,7 @@ fn end_transcript(writer: &Writer, transcript: TranscriptId, first_node_id: i64,
         added.iter().zip(first_node_id..).try_for_each(|(node, id)| writer.insert_node(id, transcript, node))?;
         end.joined.iter().try_for_each(|&seq| writer.mark_joined(transcript, seq))?;
         writer.refresh_outline(transcript, Outline { events: end.nodes.len() as u32, ..Outline::default() })?;
+        writer.add_bills(transcript, &end.bills)?;
         // Events are only added from a source that has all of ours.
         writer.mark_continued(transcript, false)?;
     }

@@ -1,7 +1,7 @@
 //! What is derived while a chat grows must equal what a rebuild derives from the log alone.
 
 use creel_session::{AgentId, Event, SessionKey};
-use creel_store::{Cursor, Outline, Store};
+use creel_store::{Bill, Cursor, Outline, Store};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
@@ -35,6 +35,29 @@ fn derived(store: &Store, key: &SessionKey, page_size: u32) -> (Outline, Vec<Str
     read.unwrap()
 }
 
+fn bills(store: &Store) -> Vec<Bill> {
+    let mut bills = Vec::new();
+    store.read(|reader| reader.each_bill(0, None, |_, _, bill| bills.push(bill))).unwrap();
+    bills
+}
+
+#[test]
+fn a_file_from_before_spending_gets_its_sums_as_it_opens() {
+    let folder = tempfile::tempdir().unwrap();
+    let open = || Store::open(AgentId::default(), &folder.path().join("store.sqlite")).unwrap();
+    let store = open();
+    let key = SessionKey::within(store.agent(), "main");
+    let written = store.write(move |writer| {
+        let transcript = writer.open_session(&key, 0, "")?.transcript;
+        (1..3).try_for_each(|place| writer.append(transcript, event(place, (3, 1, place))).map(drop))
+    });
+    written.wait().unwrap();
+    let older = "DROP TABLE spending; PRAGMA user_version = 3";
+    rusqlite::Connection::open(store.path()).unwrap().execute_batch(older).unwrap();
+    drop(store);
+    assert!(matches!(bills(&open())[..], [Bill { replies: 2, counts: [150, 0, 0, 0], cost: None, .. }]));
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
@@ -52,7 +75,9 @@ proptest! {
 
         let live = derived(&store, &key, page_size);
         prop_assert_eq!(live.2.len(), live.0.displayed() as usize);
+        let billed = bills(&store);
         store.rebuild_index().unwrap();
+        prop_assert_eq!(billed, bills(&store));
         prop_assert_eq!(live, derived(&store, &key, 1000));
     }
 }
