@@ -78,6 +78,7 @@ need_test_tools() {
         "xvfb webkit2gtk-driver dbus wmctrl openbox libgl1-mesa-dri fonts-dejavu-core" \
         "xorg-x11-server-Xvfb /usr/bin/WebKitWebDriver dbus-daemon wmctrl openbox mesa-dri-drivers" \
         "xorg-server-xvfb webkitgtk-6.0 dbus wmctrl openbox ttf-dejavu"
+    have gnome-keyring-daemon || install_packages "a keychain" gnome-keyring gnome-keyring gnome-keyring
     need_browser
     { have desktop-file-validate && have gio && have pgrep; } ||
       install_packages "tools that look at desktop entries and processes" \

@@ -77,3 +77,52 @@ test("connecting takes the window from the server unless one is given", async ()
   const chosen = await client.call("models.connect", { ...server, model: model.id, contextWindow: 3000 });
   expect(chosen.model?.contextWindow).toBe(3000);
 });
+
+test("a value is judged without being saved", async () => {
+  const { sandbox, client } = await startWithModel({ contextWindow: 128_000 });
+  const saved = readFileSync(sandbox.settingsFile, "utf8");
+  const effect = async (key: string, value: string | number | string[]) =>
+    (await client.call("settings.check", { key, value })).effect;
+  expect(await effect("compaction.reserveTokens", 30_000)).toBe("compacts at 98,000 of 128,000");
+  expect(await effect("model.fallbacks", ["nowhere/big"])).toBe("no model nowhere/big is connected");
+
+  const mistakes = [
+    ["compaction.reserveTokens", 0.5, "Expected a whole number."],
+    ["contextPruning.softTrimRatio", 30, "Expected a share from 0 to 1"],
+    ["gateway.bind", "everywhere", "Expected one of loopback, lan."],
+    ["session.resetByType", "{group: {atHour: 25}}", "At group.atHour: Expected an hour from 0 to 23."],
+    ["mcp.servers", '{a: {args: ["(hidden)"]}}', "To add to a list or take from it"],
+    ["bindings", "{}", "Expected a list"],
+    ["bindings", "[{", "not valid JSON"],
+    ["channels", '{irc: {replyToken: "(hidden)"}}', "Nothing is saved at channels.irc.replyToken"],
+  ] as const;
+  for (const [key, value, message] of mistakes) {
+    for (const method of ["settings.check", "settings.set"] as const) {
+      expect.soft((await client.refusal(method, { key, value })).message).toContain(message);
+    }
+  }
+  expect(readFileSync(sandbox.settingsFile, "utf8")).toBe(saved);
+});
+
+test("a map is edited with its keys unseen and its comments kept, and takes no key where there is no keychain", async () => {
+  const sandbox = new Sandbox();
+  sandbox.writeSettings(`{ models: { providers: { near: {
+    baseUrl: "http://127.0.0.1:1/v1", // the small box
+    apiKey: "written-by-hand",
+    headers: { Authorization: "\${TEAM}" },
+    models: [{ id: "m" }],
+  } } } }`);
+  const { client } = await startGateway(sandbox);
+  const key = "models.providers";
+  const { fields } = await client.call("settings.fields", {});
+  const shown = JSON.stringify(fields.find((field) => field.key === key)?.value);
+  expect(shown).toMatch(/"apiKey":"\(hidden\)".*\$\{TEAM\}/);
+
+  await client.call("settings.set", { key, value: shown.replace('"m"', '"m", contextWindow: 4096') });
+  const saved = readFileSync(sandbox.settingsFile, "utf8");
+  expect(saved).toMatch(/the small box.*written-by-hand.*TEAM.*4096/s);
+
+  const refusal = await client.refusal("settings.set", { key, value: shown.replace("(hidden)", "typed") });
+  expect(refusal.message).toMatch(/no keychain.*environment variable/);
+  expect(readFileSync(sandbox.settingsFile, "utf8")).toBe(saved);
+});

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { accessibilityFaults } from "../support/axe";
 import { Desktop } from "../support/desktop";
 import { ModelServer } from "../support/model";
 import { App, ENTER, id } from "../support/webdriver";
@@ -21,15 +22,18 @@ test("a setting shows its effect, refuses nonsense in place, and goes back to it
   const { desktop, app } = await openSettings("Adwaita");
   await app.screenshot("settings");
   const reserve = setting("compaction.reserveTokens");
+  await app.click('[aria-label="Compaction"] button');
   await app.scrollTo(reserve, "108,000 of 128,000");
   expect(await app.all(setting("contextPruning.ttl"))).toEqual([]);
-  await app.type(`${reserve} input`, `30k${ENTER}`);
+  await app.type(`${reserve} input`, "30k");
   await app.see(reserve, "98,000 of 128,000");
+  expect((await desktop.call("settings.get", {})).model?.compactsAt).toBe(108_000);
+  await app.press(ENTER);
   await app.see(reserve, "Changed");
   expect((await desktop.call("settings.get", {})).model?.compactsAt).toBe(98_000);
 
-  await app.type(`${reserve} input`, `0.5${ENTER}`);
-  await app.see(`${reserve} ${id("error")}`);
+  await app.type(`${reserve} input`, "0.5");
+  await app.see(`${reserve} ${id("error")}`, "Expected a whole number");
   await app.screenshot("setting-refused");
   await app.click(`${reserve} ${id("reset")}`);
   await app.see(reserve, "108,000 of 128,000");
@@ -38,6 +42,17 @@ test("a setting shows its effect, refuses nonsense in place, and goes back to it
   await app.type(id("settings-filter"), "pruning pause");
   await app.scrollTo(setting("contextPruning.ttl"));
   await app.gone(reserve);
+
+  const links = id("setting", { key: "session.identityLinks" });
+  await app.type(id("settings-filter"), "identitylinks");
+  await app.type(`${links} textarea`, "[1]");
+  await app.see(`${links} ${id("error")}`, "Expected an object");
+  await app.type(`${links} textarea`, "{me: ['irc:1']}");
+  await app.gone(id("error"));
+  await app.click(`${links} ${id("save")}`);
+  await app.see(links, "Changed");
+  await app.screenshot("setting-json");
+  expect(await accessibilityFaults(app)).toEqual([]);
 });
 
 test("a fallback and a spare key are added, and the chat says when the fallback answered", async () => {
@@ -48,8 +63,11 @@ test("a fallback and a spare key are added, and the chat says when the fallback 
   await app.click(id("model-fallback"));
   await app.screenshot("settings-dark");
   await app.click(id("model-connect"));
+  await app.scrollTo("form", "saved as a fallback");
+  await app.click(id("only-changed"));
   await app.scrollTo(setting("model.fallbacks"), "Changed");
   await app.screenshot("fields-dark");
+  await app.click(id("only-changed"));
 
   await app.click(`${id("spare-keys")} button`);
   await app.type(id("spare-name"), "work");

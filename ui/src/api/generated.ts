@@ -202,6 +202,11 @@ export type CheckParams = { mode: CheckMode, agent?: string, allAgents?: boolean
  */
 store?: string, };
 
+/**
+ * The value would be accepted.
+ */
+export type Checked = { effect: string | null, };
+
 export type CheckpointList = { ok: boolean, key: string, checkpoints: Array<CompactionCheckpoint>, };
 
 export type CheckpointParams = { key: string, checkpointId: string, };
@@ -311,6 +316,24 @@ export type Compactions = {
  * The last 20 at most, newest first. One that was undone or replaced by an edit is not listed.
  */
 compactions: Array<CompactionView>, };
+
+/**
+ * Besides the doctor's kinds, its `id` can be `approval`, `device`, `compaction` or `job`.
+ */
+export type Concern = {
+/**
+ * The chat that it is about.
+ */
+sessionKey?: string,
+/**
+ * `store`, `index`, `space`, `archive`, `legacy`, `migration`, `settings`, `model`, `engine` or `follow`.
+ * Also `host`, `embeddings`, and the kinds of trouble in a chat's context.
+ */
+id: string, level: Level, title: string, remedy?: string,
+/**
+ * `doctor.fix` deals with it.
+ */
+fixable: boolean, };
 
 export type ConfigPatchParams = {
 /**
@@ -489,7 +512,7 @@ export type DaySpending = {
 /**
  * In the host's zone.
  */
-date: string, totals: Spent, };
+date: string, totals: Spent, byModel: Array<ModelSpending>, };
 
 export type Decision = "allow-once" | "deny";
 
@@ -712,7 +735,7 @@ keys?: Array<string>, markdown?: boolean, };
 
 export type Exported = { to: string, sessions: Array<string>, files: Array<string>, bytes: number, };
 
-export type FieldKind = "switch" | "number" | "text" | "size" | "list" | "choice";
+export type FieldKind = "switch" | "number" | "text" | "size" | "list" | "choice" | "secret" | "json";
 
 export type FindParams = { sessionKey: string, query: string,
 /**
@@ -1232,6 +1255,30 @@ continued: boolean,
 inOpenClaw: boolean, };
 
 export type OperationPhase = "start" | "progress" | "end";
+
+export type Overview = {
+/**
+ * What waits for an answer first, then errors, then warnings.
+ */
+attention: Array<Concern>,
+/**
+ * Among the chats that are not archived, and whose window is known.
+ */
+fullest: Array<SessionRow>,
+/**
+ * How many of all those fill more than 70% of their window.
+ */
+nearLimit: number,
+/**
+ * In the host's zone, as is `endDate`.
+ */
+startDate: string, endDate: string, totals: Spent, aggregates: SpendingGroups, };
+
+export type OverviewParams = {
+/**
+ * Of spending, today included: from 1 to 366, and 30 if absent.
+ */
+days?: number, };
 
 export type PairedDevice = { approvedAtMs: number,
 /**
@@ -1878,6 +1925,10 @@ value: JsonValue, };
 
 export type SettingField = { key: string, group: string, label: string, help: string, kind: FieldKind, choices: Array<string>, value: JsonValue, default: JsonValue,
 /**
+ * For the kind `json`.
+ */
+example: string | null,
+/**
  * For the default model, such as "compacts at 108,000 of 128,000".
  */
 effect: string | null, };
@@ -1944,11 +1995,11 @@ limit?: number, };
 
 export type Spent = { input: number, output: number, cacheRead: number, cacheWrite: number, totalTokens: number,
 /**
- * As far as it was stored with the replies.
+ * As stored with the replies, else by the prices in the settings.
  */
-totalCost: number,
+totalCost: number, replies: number,
 /**
- * Replies that were stored with no cost.
+ * Replies with neither.
  */
 missingCostEntries: number, };
 
@@ -2125,6 +2176,7 @@ export type Woken = { ok: boolean, mode: WakeMode, sessionKey: string, };
 export type Methods = {
   "health": { params: Empty; result: Health };
   "status": { params: Empty; result: Status };
+  "overview": { params: OverviewParams; result: Overview };
   "agents.list": { params: Empty; result: AgentList };
   "agents.create": { params: CreateAgentParams; result: AgentInfo };
   "agents.delete": { params: AgentParams; result: AgentDeleted };
@@ -2222,6 +2274,7 @@ export type Methods = {
   "migration.recover": { params: RecoverParams; result: Report };
   "export.run": { params: ExportParams; result: Exported };
   "doctor.check": { params: Empty; result: Checkup };
+  "doctor.glance": { params: Empty; result: Checkup };
   "doctor.fix": { params: Empty; result: Checkup };
   "store.rebuild": { params: Empty; result: Done };
   "store.vacuum": { params: ScopeParams; result: Report };
@@ -2242,6 +2295,7 @@ export type Methods = {
   "auth.save": { params: SaveProfileParams; result: SettingsView };
   "auth.remove": { params: ProfileParams; result: SettingsView };
   "settings.fields": { params: Empty; result: SettingsForm };
+  "settings.check": { params: SetParams; result: Checked };
   "settings.set": { params: SetParams; result: SettingsForm };
   "settings.get": { params: Empty; result: SettingsView };
   "settings.update": { params: SettingsUpdate; result: SettingsView };

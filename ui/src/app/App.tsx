@@ -10,9 +10,9 @@ import { useAction } from "./actions";
 import { stepZoom, zoom } from "./appearance";
 import { HelpSheet } from "./HelpSheet";
 import { navigation } from "./navigation";
-import { Overlay, present } from "./overlay";
+import { Overlay } from "./overlay";
 import { PageScreen } from "./PageScreen";
-import { Palette } from "./Palette";
+import { openPalette } from "./Palette";
 import { isPage } from "./pages";
 import { StatusBar } from "./StatusBar";
 import { start } from "./start";
@@ -48,7 +48,7 @@ export function App() {
 function Workspace() {
   const { screen, chat } = useStore(navigation);
   const inspecting = useStore(inspectorOpen);
-  useAction("palette", () => present((close) => <Palette onClose={close} />));
+  useAction("palette", openPalette);
   return (
     <>
       <div className="workspace">

@@ -3,14 +3,20 @@ import { useModal } from "../components/Dialog";
 import { Option } from "../components/Option";
 import { isComposing, moveCursor } from "../lib/keys";
 import { shortcut } from "./actions";
-import { type Destination, useDestinations } from "./destinations";
+import { actionsOnOffer, type Destination, useDestinations } from "./destinations";
+import { present } from "./overlay";
 
-export function Palette({ onClose }: { onClose: () => void }) {
+export function openPalette() {
+  const actions = actionsOnOffer();
+  present((close) => <Palette actions={actions} onClose={close} />);
+}
+
+function Palette({ actions, onClose }: { actions: Destination[]; onClose: () => void }) {
   const ref = useModal();
   const [typed, setTyped] = useState("");
   const [cursor, setCursor] = useState(0);
   const [entered, setEntered] = useState(false);
-  const { found, ready, settled, error } = useDestinations(typed.trim());
+  const { found, ready, settled, error } = useDestinations(typed.trim(), actions);
   const at = Math.min(cursor, found.length - 1);
 
   const choose = ({ go }: Destination) => {

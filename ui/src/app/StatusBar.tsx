@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { Keyboard, RefreshCw, TriangleAlert } from "lucide-react";
+import { Command, Keyboard, RefreshCw, TriangleAlert } from "lucide-react";
 import type { Status } from "../api/generated";
 import { sessionQuery, settingsQuery, statusQuery } from "../api/queries";
 import { ApprovalState } from "../approvals/ApprovalState";
@@ -42,6 +42,15 @@ export function StatusBar() {
       <ImportState />
       <span className="grow" />
       {chat && <CurrentChat sessionKey={chat.key} />}
+      <button
+        type="button"
+        className="status-item"
+        aria-label={tooltip("palette")}
+        title={tooltip("palette")}
+        onClick={() => run("palette")}
+      >
+        <Command />
+      </button>
       <button
         type="button"
         className="status-item"

@@ -1,4 +1,5 @@
 import { useEffect, useEffectEvent } from "react";
+import type { MenuGroups } from "../components/Menu";
 import { PAGES } from "./pages";
 
 type Action = {
@@ -55,6 +56,20 @@ export function useAction(id: ActionId, handler: () => void, offered = true) {
     return () => void handlers.delete(id);
   }, [id, offered]);
 }
+
+const menus = new Set<() => MenuGroups>();
+
+/** The palette offers a menu's items too, for as long as the menu's button is on screen. */
+export function useMenuActions(groups: () => MenuGroups) {
+  const read = useEffectEvent(groups);
+  useEffect(() => {
+    const menu = () => read();
+    menus.add(menu);
+    return () => void menus.delete(menu);
+  }, []);
+}
+
+export const menuActions = () => [...menus].flatMap((menu) => menu().flat()).filter((item) => item !== false);
 
 function actionFor(event: KeyboardEvent): ActionId | undefined {
   if (!(isMac ? event.metaKey : event.ctrlKey) || event.altKey) return undefined;

@@ -5,9 +5,10 @@ import { useDebounced } from "../lib/hooks";
 import { hasWords } from "../lib/words";
 import { lack } from "../remote/host";
 import { matches } from "../settings/fieldText";
-import { ACTIONS, availableActions, run, shortcut } from "./actions";
+import { sectionsMatching } from "../settings/sections";
+import { ACTIONS, availableActions, menuActions, run, shortcut } from "./actions";
 import { THEMES, theme } from "./appearance";
-import { openChat, showSettings } from "./navigation";
+import { openChat, showSetting, showSettings } from "./navigation";
 import { isPage, pageEntry } from "./pages";
 
 export type Destination = {
@@ -23,7 +24,7 @@ export type Destination = {
 const MOST_CHATS = 8;
 const MOST_SETTINGS = 20;
 
-function actions(): Destination[] {
+export function actionsOnOffer(): Destination[] {
   const listed = availableActions()
     .filter((id) => id !== "palette")
     .map((id) => {
@@ -37,7 +38,13 @@ function actions(): Destination[] {
     tag: "",
     go: () => theme.set(name),
   }));
-  return [...listed, ...themes];
+  const ofMenus = menuActions()
+    .filter(
+      ({ label, disabled, needs }) =>
+        !disabled && !lack(needs) && !listed.some((known) => known.label.startsWith(label)),
+    )
+    .map(({ id, icon, label, run }) => ({ id: `menu-${id}`, icon, label, tag: "This chat", go: run }));
+  return [...listed, ...ofMenus, ...themes];
 }
 
 /** What is named by the words comes before what is only described by them. */
@@ -45,7 +52,7 @@ const namedFirst = (found: Destination[], words: string) =>
   found.toSorted((a, b) => Number(hasWords(b.label, words)) - Number(hasWords(a.label, words)));
 
 /** Actions and pages, then chats, then settings. `settled` once the chats are those for `words`. */
-export function useDestinations(words: string) {
+export function useDestinations(words: string, offered: Destination[]) {
   const search = useDebounced(words, 80);
   const list = useQuery({
     ...sessionListQuery({ search, limit: MOST_CHATS, archived: search ? "all" : false }),
@@ -68,13 +75,24 @@ export function useDestinations(words: string) {
       label,
       hint: group,
       tag: "Setting",
-      go: () => showSettings(key),
+      go: () => showSetting(key),
     }));
-  const own = actions().filter(({ label, hint = "" }) => hasWords(`${label} ${hint}`, words));
+  const sections = sectionsMatching(words)
+    .filter(() => words)
+    .map((name) => ({
+      id: name,
+      icon: SlidersHorizontal,
+      label: name,
+      tag: "Setting",
+      go: () => showSettings(name),
+    }));
+  const own = offered.filter(({ label, hint = "" }) => hasWords(`${label} ${hint}`, words));
   const found: Destination[] = [
     ...namedFirst(own, words),
-    ...chats,
-    ...namedFirst(settings, words).slice(0, MOST_SETTINGS),
+    ...chats.filter(({ label }) => hasWords(label, words)),
+    ...namedFirst([...sections, ...settings], words).slice(0, MOST_SETTINGS),
+    // Found by their keys.
+    ...chats.filter(({ label }) => !hasWords(label, words)),
   ];
   const settled = search === words && !list.isPending && !list.isPlaceholderData && !form.isLoading;
   return { found, ready: settled ? found.length : own.length, settled, error: list.error ?? form.error };

@@ -5,6 +5,7 @@ import { readDraft } from "../chat/drafts";
 import { randomId } from "../lib/id";
 import { createStore } from "../lib/store";
 import { savedForHost } from "../remote/host";
+import { ONE_KEY } from "../settings/fieldText";
 import type { PageId } from "./pages";
 
 /** One session of a chat; perhaps a message in it, and the words that a search found there. */
@@ -24,7 +25,7 @@ export type Screen = "chat" | "restore" | "setup" | PageId;
 type Navigation = {
   screen: Screen;
   chat: OpenChat | null;
-  /** The words that Settings opens with in its search. */
+  /** The words in the search of Settings. */
   setting?: string;
 };
 
@@ -37,6 +38,8 @@ export function show(screen: Screen) {
 export function showSettings(setting: string) {
   navigation.set({ ...navigation.get(), screen: "settings", setting });
 }
+
+export const showSetting = (key: string) => showSettings(`${ONE_KEY}${key}`);
 
 function visit(screen: Screen, chat: Omit<OpenChat, "visit">) {
   savedForHost.set("lastChat", chat.key);

@@ -1,10 +1,12 @@
 import {
   CalendarClock,
+  Gauge,
   HardDrive,
   HeartPulse,
   Import,
   type LucideIcon,
   Puzzle,
+  ScrollText,
   Settings,
 } from "lucide-react";
 import type { ComponentType } from "react";
@@ -26,6 +28,15 @@ export type PageEntry = {
 
 /** An entry here gives a page its link, its shortcut and its place in the palette. */
 export const PAGES = {
+  overview: {
+    label: "Overview",
+    hint: "What needs attention, tokens and cost",
+    icon: Gauge,
+    keys: ["3"],
+    inBar: true,
+    needs: "overview",
+    load: async () => (await import("../overview/OverviewScreen")).OverviewScreen,
+  },
   schedules: {
     label: "Schedules",
     hint: "Jobs and heartbeats",
@@ -75,6 +86,14 @@ export const PAGES = {
     keys: ["o"],
     needs: "import.run",
     load: async () => (await import("../wizard/ImportScreen")).ImportScreen,
+  },
+  logs: {
+    label: "Logs",
+    hint: "What the gateway does, as it happens",
+    icon: ScrollText,
+    keys: [],
+    needs: "logs.tail",
+    load: async () => (await import("../logs/LogsScreen")).LogsScreen,
   },
 } as const satisfies Record<string, PageEntry>;
 

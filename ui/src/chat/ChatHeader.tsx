@@ -3,7 +3,7 @@ import { FileDown, History, MessageCirclePlus, TextSearch } from "lucide-react";
 import { agentName, agentOfKey } from "../agents/names";
 import type { SessionRow } from "../api/generated";
 import { agentsQuery, settingsQuery } from "../api/queries";
-import { run, shortcut, useAction } from "../app/actions";
+import { run, shortcut, useAction, useMenuActions } from "../app/actions";
 import { Compact } from "../compaction/Compact";
 import { MenuButton, type MenuGroups } from "../components/Menu";
 import { exportChat } from "../export/ExportChat";
@@ -111,5 +111,6 @@ function ChatMenu({ row }: { row: SessionRow }) {
     ],
     removalItems([row]),
   ];
+  useMenuActions(groups);
   return <MenuButton label="More for this chat" data-testid="chat-menu" groups={groups} />;
 }

@@ -1,30 +1,24 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { CircleCheck, OctagonAlert, TriangleAlert, Wrench } from "lucide-react";
+import { Wrench } from "lucide-react";
 import { call } from "../api/client";
-import type { Finding } from "../api/generated";
 import { queryClient } from "../api/queries";
-import { show } from "../app/navigation";
 import { Button } from "../components/Button";
 import { Loaded, Spinner } from "../components/Loaded";
 import { Notice } from "../components/Notice";
-import { Row } from "../components/Row";
 import { Section } from "../components/Section";
 import { plural } from "../lib/format";
 import { Issues } from "../wizard/Issues";
-import { checkupQuery } from "./queries";
+import { FindingRow, LEVELS } from "./FindingRow";
+import { checkupQuery, type Verdict } from "./queries";
 
-const LEVELS = {
-  error: { icon: OctagonAlert, name: "Error", rank: 0 },
-  warning: { icon: TriangleAlert, name: "Warning", rank: 1 },
-  ok: { icon: CircleCheck, name: "Fine", rank: 2 },
-};
-
-function verdict(findings: Finding[]): string {
+function verdict({ findings, partial }: Verdict): string {
   const counts = (["error", "warning"] as const).flatMap((level) => {
     const found = findings.filter((finding) => finding.level === level).length;
     return found > 0 ? plural(found, level) : [];
   });
-  return counts.length > 0 ? `Found ${counts.join(" and ")}.` : "All is well.";
+  const found = counts.length > 0 && `Found ${counts.join(" and ")}.`;
+  if (!partial) return found || "All is well.";
+  return `${found || "Nothing is wrong at a glance."} The stored messages have not been read back.`;
 }
 
 export function Findings() {
@@ -33,22 +27,27 @@ export function Findings() {
     mutationFn: () => call("doctor.fix", {}),
     onSuccess: (after) => queryClient.setQueryData(checkupQuery.queryKey, after),
   });
-  const busy = checkup.isFetching || repair.isPending;
+  const check = useMutation({
+    mutationFn: () => call("doctor.check", {}),
+    onSuccess: (after) => queryClient.setQueryData(checkupQuery.queryKey, after),
+  });
+  const checking = checkup.isFetching || check.isPending;
+  const busy = checking || repair.isPending;
   const findings = checkup.data?.findings;
   const fixable = findings?.some((finding) => finding.fixable);
   const checkAgain = () => {
     repair.reset();
-    checkup.refetch();
+    check.mutate();
   };
 
   return (
     <Section title="Check-up">
       <div className="buttons">
         <span className="muted grow" role="status" data-testid="verdict">
-          {checkup.isFetching ? "Checking…" : findings && verdict(findings)}
+          {checking ? "Checking…" : checkup.data && verdict(checkup.data)}
         </span>
         <Button data-testid="check-again" disabled={busy} onClick={checkAgain}>
-          Check again
+          {check.isPending && <Spinner />} {checkup.data?.partial ? "Check everything" : "Check again"}
         </Button>
         <Button
           variant={fixable ? "primary" : "plain"}
@@ -59,6 +58,7 @@ export function Findings() {
           {repair.isPending ? <Spinner /> : <Wrench />} Repair
         </Button>
       </div>
+      {check.error && <Notice tone="error">{check.error.message}</Notice>}
       {repair.error && <Notice tone="error">{repair.error.message}</Notice>}
       {repair.data && (
         <div data-testid="fixes">
@@ -80,27 +80,5 @@ export function Findings() {
         )}
       </Loaded>
     </Section>
-  );
-}
-
-function FindingRow({ finding: { id, level, title, remedy } }: { finding: Finding }) {
-  const { icon, name } = LEVELS[level];
-  return (
-    <Row
-      data-testid="finding"
-      data-id={id}
-      data-level={level}
-      icon={icon}
-      label={
-        <>
-          <span className="visually-hidden">{name}: </span>
-          {title}
-        </>
-      }
-      hint={remedy?.split("`").map((part, index) => (index % 2 ? <code key={part}>{part}</code> : part))}
-    >
-      {id === "model" && level !== "ok" && <Button onClick={() => show("settings")}>Settings</Button>}
-      {id === "migration" && <Button onClick={() => show("restore")}>Recover…</Button>}
-    </Row>
   );
 }

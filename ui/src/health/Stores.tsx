@@ -35,7 +35,8 @@ function describe({ agentId, sessions, sizes }: StoreHealth): string {
 }
 
 export function Stores() {
-  const stores = useQuery(checkupQuery).data?.stores;
+  const { data, isPending } = useQuery(checkupQuery);
+  const stores = data?.stores;
   const chore = useMutation({
     mutationFn: (run: () => Promise<string>) => run(),
     onSettled() {
@@ -45,6 +46,7 @@ export function Stores() {
   });
   return (
     <Section title="Stores">
+      {isPending && <p className="muted">They are listed once the check-up is done.</p>}
       {stores?.length === 0 && <p className="muted">No store exists yet, or none can be opened.</p>}
       {stores && stores.length > 0 && (
         <ul className="rows">

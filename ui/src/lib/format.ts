@@ -9,6 +9,7 @@ const rounded = (n: number) => (n < 10 ? Number(n.toFixed(1)) : Math.round(n));
 
 export function shortCount(n: number): string {
   if (n < 1000) return String(n);
+  if (n >= 999_500_000) return `${rounded(n / 1e9)}B`;
   return n < 999_500 ? `${rounded(n / 1000)}k` : `${rounded(n / 1_000_000)}M`;
 }
 
@@ -18,7 +19,10 @@ export function bytes(n: number): string {
   return n < 1e9 ? `${rounded(n / 1e6)} MB` : `${rounded(n / 1e9)} GB`;
 }
 
-export const dollars = (n: number) => `$${n.toFixed(n > 0 && n < 0.1 ? 4 : 2)}`;
+export function dollars(n: number): string {
+  const digits = n > 0 && n < 0.1 ? 4 : 2;
+  return `$${n.toLocaleString("en-US", { minimumFractionDigits: digits, maximumFractionDigits: digits })}`;
+}
 
 export function tokenChange(before: number | undefined, after: number | undefined): string {
   if (!before) return "";

@@ -8,6 +8,7 @@ import { MenuButton, type MenuGroups } from "../components/Menu";
 import { Row } from "../components/Row";
 import { quoted } from "../lib/format";
 import { dayAndTime } from "../lib/time";
+import { lack } from "../remote/host";
 import { JobDialog } from "./JobDialog";
 import { RunHistory, STATUSES } from "./RunHistory";
 import { fromNow, scheduleInWords } from "./words";
@@ -49,6 +50,7 @@ function menuOf(job: Job): MenuGroups {
       },
       {
         id: "pause",
+        needs: "cron.update",
         ...(enabled ? { icon: Pause, label: "Pause" } : { icon: Play, label: "Resume" }),
         run: () => perform(toggle),
       },
@@ -98,6 +100,7 @@ export function JobRow({ job, now }: { job: Job; now: number }) {
       <Button
         aria-label={`Run ${job.name} now`}
         data-testid="job-run"
+        disabled={Boolean(lack("cron.run"))}
         onClick={() => perform(() => runNow(job))}
       >
         Run now

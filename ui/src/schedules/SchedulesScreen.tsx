@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { CalendarClock, Plus } from "lucide-react";
 import { call } from "../api/client";
-import { backToChat } from "../app/navigation";
+import { backToChat, showSetting } from "../app/navigation";
 import { present } from "../app/overlay";
 import { Button } from "../components/Button";
 import { Empty, Loaded } from "../components/Loaded";
@@ -42,8 +42,8 @@ export function SchedulesScreen() {
   return (
     <Page title="Schedules" onClose={backToChat}>
       {status.data?.enabled === false && (
-        <Notice tone="warning">
-          No job runs by itself, because <code>cron.enabled</code> is off in the settings.
+        <Notice tone="warning" action={<Button onClick={() => showSetting("cron.enabled")}>Settings</Button>}>
+          No job runs by itself, because “Run jobs” is off.
         </Notice>
       )}
       <Section

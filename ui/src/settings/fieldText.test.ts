@@ -11,7 +11,7 @@ test("a size is shown in the largest unit that loses nothing", () => {
   expect([0, 1500, 2048, 2 << 20].map((value) => toText("size", value))).toEqual(["0", "1500", "2kb", "2mb"]);
 });
 
-test("a list is split at commas, and can be emptied", () => {
+test("a list is split at commas, and goes back to its default when emptied", () => {
   expect(fromText("list", "a/b, Red Lines,")).toEqual(["a/b", "Red Lines"]);
-  expect(fromText("list", "")).toEqual([]);
+  expect(fromText("list", "")).toBeNull();
 });

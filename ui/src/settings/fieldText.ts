@@ -12,6 +12,7 @@ function sizeText(bytes: number): string {
 /** A value as it is shown and typed. */
 export function toText(kind: FieldKind, value: JsonValue): string {
   if (value === null) return "";
+  if (kind === "json") return JSON.stringify(value, null, 2);
   if (typeof value === "boolean") return value ? "on" : "off";
   if (Array.isArray(value)) return value.join(", ");
   if (typeof value !== "number") return String(value);
@@ -22,8 +23,8 @@ export function toText(kind: FieldKind, value: JsonValue): string {
 /** Null stands for the default. What a value may be beyond its kind is for the gateway to say. */
 export function fromText(kind: FieldKind, typed: string): JsonValue {
   const text = typed.trim();
-  if (kind === "list") return text.split(",").flatMap((item) => item.trim() || []);
   if (!text) return null;
+  if (kind === "list") return text.split(",").flatMap((item) => item.trim() || []);
   if (kind !== "number") return text;
   const number = /^(\d*\.|0,)\d+$/.test(text) ? Number(text.replace(",", ".")) : parseCount(text);
   if (number === undefined) throw new Error("Enter a number, such as 20,000, 20k or 0.5.");
@@ -33,7 +34,11 @@ export function fromText(kind: FieldKind, typed: string): JsonValue {
 export const isChanged = (field: SettingField) =>
   toText(field.kind, field.value) !== toText(field.kind, field.default);
 
+/** A search that starts with this names one key exactly. */
+export const ONE_KEY = "key:";
+
 export function matches(field: SettingField, filter: string): boolean {
   const { group, label, help, key } = field;
+  if (filter.startsWith(ONE_KEY)) return key === filter.slice(ONE_KEY.length).trim();
   return hasWords(`${group} ${label} ${help} ${key} ${isChanged(field) ? "changed" : ""}`, filter);
 }

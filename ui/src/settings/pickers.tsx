@@ -25,11 +25,11 @@ export function ServerPicker({ form: { fields, discover, chooseServer } }: { for
     <div className="stack-tight">
       <fieldset className="chips" aria-label="Common servers">
         {PRESETS.map((preset) => chip({ ...preset, models: [] }, preset.name))}
-      </fieldset>
-      <div className="chips" aria-live="polite">
-        <Button disabled={discover.isPending} onClick={() => discover.mutate()}>
+        <Button className="chip" disabled={discover.isPending} onClick={() => discover.mutate()}>
           {discover.isPending ? <Spinner /> : <Radar />} Look for local servers
         </Button>
+      </fieldset>
+      <div className="chips" aria-live="polite">
         {found?.map((server) => chip(server, `${server.name} · ${plural(server.models.length, "model")}`))}
         {found?.length === 0 && (
           <span className="hint">No Ollama, LM Studio or llama.cpp is running here.</span>

@@ -12,6 +12,7 @@ import { Row } from "../components/Row";
 import { Section } from "../components/Section";
 import { bytes, plural, quoted } from "../lib/format";
 import { fullTime } from "../lib/time";
+import { lack } from "../remote/host";
 import { restoreChat } from "../sessions/changes";
 import { askToDestroy } from "./DestroyDialog";
 
@@ -55,7 +56,7 @@ export function Removed() {
               ))}
             </ul>
             <Pager offset={offset} size={PAGE} total={totalCount} onChange={setOffset} />
-            {totalCount > 1 && (
+            {totalCount > 1 && !lack("sessions.destroy") && (
               <div className="buttons">
                 <Button onClick={() => perform(() => destroyAll(totalCount))}>Delete all for good…</Button>
               </div>
@@ -93,6 +94,7 @@ function Chat({ chat }: { chat: RemovedChat }) {
       <Button
         aria-label={`Restore ${title}`}
         data-testid="restore"
+        disabled={Boolean(lack("sessions.restore"))}
         onClick={() => perform(() => restoreChat(key, sessionId, title))}
       >
         Restore
@@ -101,6 +103,7 @@ function Chat({ chat }: { chat: RemovedChat }) {
         icon={Flame}
         label={`Delete ${quoted(title)} for good…`}
         data-testid="destroy"
+        disabled={Boolean(lack("sessions.destroy"))}
         onClick={() => askToDestroy(quoted(title), [{ key, sessionId }])}
       />
     </Row>

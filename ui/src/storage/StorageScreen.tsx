@@ -1,5 +1,6 @@
 import { backToChat } from "../app/navigation";
 import { Page } from "../components/Page";
+import { lack } from "../remote/host";
 import { Cleanup } from "./Cleanup";
 import { DiskUse } from "./DiskUse";
 import { Removed } from "./Removed";
@@ -8,7 +9,7 @@ export function StorageScreen() {
   return (
     <Page title="Storage" onClose={backToChat}>
       <DiskUse />
-      <Cleanup />
+      {!lack("sessions.cleanup") && <Cleanup />}
       <Removed />
     </Page>
   );

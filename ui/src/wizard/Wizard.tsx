@@ -64,11 +64,14 @@ export function Wizard() {
 function ModelStep({ onBack }: { onBack: () => void }) {
   const settings = useQuery(settingsQuery);
   const [recall, setRecall] = useState(true);
+  // An engine that came with OpenClaw's settings, or was chosen before, stays.
+  const written = useQuery({ queryKey: ["settings", "written"], queryFn: () => call("config.get", {}) }).data;
+  const hasEngine = Boolean(Object(written?.config).plugins?.slots?.contextEngine);
   const finish = useMutation({
     async mutationFn() {
       // A settings file that cannot be written must not lock anyone out; the wizard would only come back.
-      const engine = { key: "plugins.slots.contextEngine", value: recall ? "recall" : "legacy" };
-      await call("settings.set", engine).catch(() => {});
+      const engine = { key: "plugins.slots.contextEngine", value: "recall" };
+      if (recall && !hasEngine) await call("settings.set", engine).catch(() => {});
       await call("settings.update", { setupDone: true }).then(rememberSettings, () => {});
       openChat(await chatToResume());
     },
@@ -81,14 +84,16 @@ function ModelStep({ onBack }: { onBack: () => void }) {
             {model && <Connected model={model} />}
             <ModelForm active={model} onConnected={() => finish.mutate()} />
           </div>
-          <Choice
-            type="checkbox"
-            label="Recall what compaction takes out"
-            hint="Earlier messages that match a new one are quoted to the model. Nothing is downloaded."
-            data-testid="wizard-recall"
-            checked={recall}
-            onChange={(event) => setRecall(event.target.checked)}
-          />
+          {!hasEngine && (
+            <Choice
+              type="checkbox"
+              label="Recall what compaction takes out"
+              hint="Earlier messages that match a new one are quoted to the model. Nothing is downloaded."
+              data-testid="wizard-recall"
+              checked={recall}
+              onChange={(event) => setRecall(event.target.checked)}
+            />
+          )}
           {finish.error && <Notice tone="error">{finish.error.message}</Notice>}
           <div className="wizard-footer">
             <Button variant="quiet" onClick={onBack}>

@@ -1,7 +1,7 @@
 //! Changes to the settings text that leave comments, order and other keys as they were.
 
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
+use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
 use jsonc_parser::errors::ParseError;
 use serde_json::Value;
 
@@ -106,6 +106,13 @@ impl Editor {
         }
     }
 
+    /// As `set`, but the parts that stay the same are not touched, and so keep their comments.
+    pub fn assign(&self, name: &str, value: &Value) {
+        if !self.0.get(name).and_then(|property| property.value()).is_some_and(|old| mend(&old, value)) {
+            self.set(name, value.clone());
+        }
+    }
+
     pub fn set(&self, name: &str, value: impl Into<Value>) {
         let value = input(value.into());
         match self.0.get(name) {
@@ -121,6 +128,33 @@ pub fn merged(object: &Value, patch: &Value) -> Value {
     edited.ok().and_then(|text| crate::parse_json5(&text)).unwrap_or_default()
 }
 
+/// Makes `old` into `new` from within. Returns false where it must be replaced as a whole.
+fn mend(old: &CstNode, new: &Value) -> bool {
+    match (old.as_object(), old.as_array(), new) {
+        (Some(object), _, Value::Object(fields)) => {
+            let properties = object.properties().into_iter();
+            let gone =
+                properties.filter(|property| !property.decoded_name().is_some_and(|name| fields.contains_key(&name)));
+            gone.for_each(|property| property.remove());
+            fields.iter().for_each(|(name, field)| Editor(object.clone()).assign(name, field));
+        }
+        (_, Some(list), Value::Array(items)) => {
+            let is_kept = |element: &CstNode| element.to_serde_value().is_some_and(|old| items.contains(&old));
+            for (at, item) in items.iter().enumerate() {
+                let rest = list.elements().split_off(at);
+                match rest.iter().position(|element| element.to_serde_value().as_ref() == Some(item)) {
+                    Some(same) => rest.into_iter().take(same).for_each(CstNode::remove),
+                    None if rest.first().is_some_and(|next| !is_kept(next) && mend(next, item)) => {}
+                    None => drop(list.insert(at, input(item.clone()))),
+                }
+            }
+            list.elements().into_iter().skip(items.len()).for_each(CstNode::remove);
+        }
+        _ => return old.to_serde_value().as_ref() == Some(new),
+    }
+    true
+}
+
 fn input(value: Value) -> CstInputValue {
     match value {
         Value::Null => CstInputValue::Null,
@@ -129,5 +163,22 @@ fn input(value: Value) -> CstInputValue {
         Value::String(text) => CstInputValue::String(text),
         Value::Array(items) => CstInputValue::Array(items.into_iter().map(input).collect()),
         Value::Object(fields) => CstInputValue::Object(fields.into_iter().map(|(k, v)| (k, input(v))).collect()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn assigning_keeps_the_comments_of_what_stays() {
+        let text =
+            "{ a: {\n // on b\n b: 1,\n gone: 2,\n list: [\n 'x',\n 'y', // on y\n {\n // on n\n n: 1 },\n ] } }";
+        let wanted = json!({"b": 5, "list": ["w", "y", {"n": 2}, "z"], "new": {"c": true}});
+        let edited = Editor::apply(text, |root| root.assign("a", &wanted)).unwrap();
+        assert_eq!(json5::from_str::<Value>(&edited).unwrap()["a"], wanted);
+        assert!(["on b", "on y", "on n"].iter().all(|comment| edited.contains(comment)), "{edited}");
     }
 }

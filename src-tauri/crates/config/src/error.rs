@@ -6,8 +6,8 @@ pub enum ConfigError {
     Syntax { path: PathBuf, line: usize, cause: String },
     #[error("{}: {cause}. Check that you may read and write this file.", path.display())]
     File { path: PathBuf, cause: String },
-    #[error("That value was not saved: {0}.")]
-    Value(String),
+    #[error("That value was not saved: {cause}.")]
+    Value { key: String, cause: String },
     #[error("No model is connected. Connect one in Settings, or with `creel models connect`.")]
     NoModel,
     #[error("The model {0} is not set up. Connect it in Settings, or with `creel models connect`.")]

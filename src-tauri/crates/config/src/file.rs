@@ -45,6 +45,11 @@ pub fn parse_json5(text: &str) -> Option<serde_json::Value> {
     json5::from_str(text).ok().filter(serde_json::Value::is_object)
 }
 
+/// Any JSON5 value, or what is wrong with the text.
+pub fn parse_value(text: &str) -> Result<serde_json::Value, String> {
+    json5::from_str(text).map_err(|error| format!("This is not valid JSON: {error}."))
+}
+
 fn text_or_empty(path: &Path) -> Result<String, ConfigError> {
     match read_text(path) {
         Ok(text) if !text.trim().is_empty() => Ok(text),
@@ -71,6 +76,10 @@ fn parse(path: &Path, text: &str) -> Result<Settings, ConfigError> {
             ("usize", "a whole number"),
             ("u16", "a port number"),
             ("f64", "a number"),
+            ("opening bracket", "a list in [ ]"),
+            ("opening brace", "an object in { }"),
+            ("a string", "text"),
+            ("string", "text"),
             ("a boolean", "true or false"),
         ];
         let cause = plain.into_iter().fold(cause, |cause, (rust, words)| {
@@ -146,21 +155,37 @@ impl SettingsFile {
         changed
     }
 
-    /// Saves a change. A file that is broken is left for its author to mend.
-    pub fn edit(&self, edit: impl FnOnce(&Editor)) -> Result<(), ConfigError> {
-        let _turn = self.turn.lock();
-        let (source, path) = (self.source(), self.path());
+    fn edited(&self, edit: impl FnOnce(&Editor)) -> Result<(String, Settings), ConfigError> {
+        let source = self.source();
         let text = text_or_empty(&source)?;
         parse(&source, &text)?;
         let edited = Editor::apply(&text, edit).map_err(|error| ConfigError::Syntax {
-            path: source,
+            path: source.clone(),
             line: error.line_display(),
             cause: error.kind().to_string(),
         })?;
-        let settings = parse(&path, &edited).map_err(|error| match error {
-            ConfigError::Syntax { cause, .. } => ConfigError::Value(cause),
+        let settings = parse(&source, &edited).map_err(|error| match error {
+            ConfigError::Syntax { cause, .. } => {
+                let traced = serde_path_to_error::deserialize::<_, Settings>(parse_json5(&edited).unwrap_or_default());
+                ConfigError::Value {
+                    key: traced.err().map(|error| error.path().to_string()).unwrap_or_default(),
+                    cause,
+                }
+            }
             other => other,
         })?;
+        Ok((edited, settings))
+    }
+
+    /// What `edit` would make of the settings.
+    pub fn rehearse(&self, edit: impl FnOnce(&Editor)) -> Result<Settings, ConfigError> {
+        Ok(self.edited(edit)?.1)
+    }
+
+    /// Saves a change. A file that is broken is left for its author to mend.
+    pub fn edit(&self, edit: impl FnOnce(&Editor)) -> Result<(), ConfigError> {
+        let _turn = self.turn.lock();
+        let ((edited, settings), path) = (self.edited(edit)?, self.path());
         private::write(&path, edited.as_bytes())
             .map_err(|error| ConfigError::File { path, cause: error.to_string() })?;
         *self.loaded.write() = Loaded { last_good: settings.into(), problem: None };

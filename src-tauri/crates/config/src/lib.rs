@@ -24,7 +24,7 @@ pub use compaction::{Compaction, CompactionMode, IdentifierPolicy, MemoryFlush, 
 pub use duration::Retention;
 pub use edit::{Editor, merged};
 pub use error::ConfigError;
-pub use file::{SettingsFile, Watch, expand, parse_json5, read_settings, read_text};
+pub use file::{SettingsFile, Watch, expand, parse_json5, parse_value, read_settings, read_text};
 pub use gateway::Tls;
 pub use mcp::{Mcp, McpEntry, McpServer, McpValue};
 pub use model::{ModelConfig, ModelEntry, Provider, Thinking};

@@ -88,7 +88,7 @@ impl From<StoreError> for ApiError {
 impl From<ConfigError> for ApiError {
     fn from(error: ConfigError) -> Self {
         match error {
-            ConfigError::Value(_) => Self::invalid(error),
+            ConfigError::Value { .. } => Self::invalid(error),
             ConfigError::NoModel | ConfigError::UnknownProvider(_) => Self::unavailable(error).because(Cause::NoModel),
             _ => Self::unavailable(error),
         }

@@ -17,6 +17,7 @@ use crate::approvals::Approvals;
 use crate::devices::Registry;
 use crate::error::{ApiError, Result};
 use crate::handlers::agent_runs::Endings;
+use crate::handlers::attention::Witnessed;
 use crate::lanes::{Lanes, Ticket};
 use crate::maintenance::Maintenance;
 use crate::messages::Announcer;
@@ -42,6 +43,7 @@ pub struct Gateway {
     pub(crate) devices: Registry,
     pub(crate) announcer: Announcer,
     pub(crate) endings: Endings,
+    pub(crate) witnessed: Witnessed,
     pub(crate) scheduler: Scheduler,
     pub(crate) maintenance: Maintenance,
     pub(crate) clock: Clock,
@@ -70,6 +72,7 @@ impl Gateway {
             devices: Registry::default(),
             announcer: Announcer::default(),
             endings: Endings::default(),
+            witnessed: Witnessed::default(),
             tls_fingerprint: OnceLock::new(),
             scheduler: Scheduler::default(),
             maintenance: Maintenance::default(),
@@ -202,6 +205,8 @@ impl Gateway {
     pub(crate) fn emit(&self, event: GatewayEvent) {
         if let GatewayEvent::Chat(chat) = &event {
             self.endings.note(chat, self.clock.now());
+        } else if let GatewayEvent::SessionOperation(operation) = &event {
+            self.witnessed.note(operation);
         }
         _ = self.events.send(event.into());
     }

@@ -74,6 +74,7 @@ macro_rules! methods {
 methods! {
     Health              "health"                READ  (p::Empty) -> p::Health = status::health;
     Status              "status"                READ  (p::Empty) -> p::Status = status::status;
+    Overview            "overview"              READ  (p::OverviewParams) -> p::Overview = overview::get;
     AgentsList          "agents.list"           READ  (p::Empty) -> p::AgentList = agents::list;
     AgentsCreate        "agents.create"         WRITE (p::CreateAgentParams) -> p::AgentInfo = agents::create;
     AgentsDelete        "agents.delete"         WRITE (p::AgentParams) -> p::AgentDeleted = agents::delete;
@@ -171,6 +172,7 @@ methods! {
     MigrationRecover    "migration.recover"     WRITE (p::RecoverParams) -> p::Report = migration::recover;
     ExportRun           "export.run"            READ  (p::ExportParams) -> p::Exported = migration::export;
     DoctorCheck         "doctor.check"          READ  (p::Empty) -> p::Checkup = upkeep::check;
+    DoctorGlance        "doctor.glance"         READ  (p::Empty) -> p::Checkup = upkeep::glance;
     DoctorFix           "doctor.fix"            WRITE (p::Empty) -> p::Checkup = upkeep::fix;
     StoreRebuild        "store.rebuild"         WRITE (p::Empty) -> p::Done = upkeep::rebuild;
     StoreVacuum         "store.vacuum"          WRITE (p::ScopeParams) -> p::Report = upkeep::vacuum;
@@ -191,6 +193,7 @@ methods! {
     AuthSave            "auth.save"             WRITE (p::SaveProfileParams) -> p::SettingsView = providers::save_profile;
     AuthRemove          "auth.remove"           WRITE (p::ProfileParams) -> p::SettingsView = providers::remove_profile;
     SettingsFields      "settings.fields"       READ  (p::Empty) -> p::SettingsForm = fields::list;
+    SettingsCheck       "settings.check"        READ  (p::SetParams) -> p::Checked = fields::check;
     SettingsSet         "settings.set"          WRITE (p::SetParams) -> p::SettingsForm = fields::set;
     SettingsGet         "settings.get"          READ  (p::Empty) -> p::SettingsView = settings::get;
     SettingsUpdate      "settings.update"       WRITE (p::SettingsUpdate) -> p::SettingsView = settings::update;
@@ -246,15 +249,21 @@ pub fn typescript() -> String {
     text.lines().flat_map(|line| [line.trim_end(), "\n"]).collect()
 }
 
+/// Fails if the file, named from the root of the repository, is stale.
+#[cfg(test)]
+pub(crate) fn assert_generated(name: &str, text: &str) {
+    let path = format!("{}/../../../{name}", env!("CARGO_MANIFEST_DIR"));
+    if std::env::var_os("UPDATE_GENERATED").is_some() {
+        std::fs::write(&path, text).unwrap();
+    }
+    let saved = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
+    assert!(saved == text, "run this test with UPDATE_GENERATED=1");
+}
+
 #[cfg(test)]
 mod tests {
     #[test]
     fn the_typescript_types_are_current() {
-        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../ui/src/api/generated.ts");
-        if std::env::var_os("UPDATE_GENERATED").is_some() {
-            std::fs::write(path, super::typescript()).unwrap();
-        }
-        let saved = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
-        assert!(saved == super::typescript(), "run this test with UPDATE_GENERATED=1");
+        super::assert_generated("ui/src/api/generated.ts", &super::typescript());
     }
 }

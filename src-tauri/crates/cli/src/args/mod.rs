@@ -42,6 +42,12 @@ pub struct Args {
 pub enum Command {
     /// Show the gateway, the model and the fullest chat
     Status,
+    /// Show what needs attention, the fullest chats, and tokens and cost by day and model
+    Overview {
+        /// How many days of spending, today included
+        #[arg(long, default_value_t = 30, value_name = "N")]
+        days: u16,
+    },
     /// List chats, or read, search, continue, organise and delete them
     Sessions(Sessions),
     /// Talk in the terminal

@@ -17,6 +17,7 @@ mod mcp;
 mod mcp_servers;
 mod models;
 mod moves;
+mod overview;
 mod plugins;
 mod remote;
 mod removal;
@@ -130,6 +131,7 @@ async fn dispatch(door: &Connection, command: Command, output: Output) -> Result
         Command::Mcp(Mcp { action: None, agent }) => mcp::serve(door, agent).await,
         Command::Mcp(Mcp { action: Some(action), .. }) => mcp_servers::run(door, action, output).await,
         Command::Status => status::show(door, output).await,
+        Command::Overview { days } => overview::show(door, days, output).await,
         Command::Import(import) => import::run(door, import, output).await,
         Command::Export(export) => doctor::export(door, export, output).await,
         Command::Backup(action) => doctor::backup(door, action, output).await,

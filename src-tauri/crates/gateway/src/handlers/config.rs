@@ -17,7 +17,7 @@ const KNOWN_SECTIONS: &str =
     "agents models auth session commands bindings hooks cron gateway creel meta slots allow deny load nodePath";
 const SECRET_ENDINGS: &str = "key keys token secret password passphrase credential credentials authorization cookie headers env args webhook request";
 
-fn is_secret_name(name: &str) -> bool {
+pub(super) fn is_secret_name(name: &str) -> bool {
     let name = name.to_lowercase();
     let names_a_chat = name == "mainkey" || name.ends_with("sessionkey");
     !names_a_chat && SECRET_ENDINGS.split(' ').any(|ending| name.ends_with(ending))
@@ -37,7 +37,10 @@ fn redact(value: &mut Value, is_secret: bool) {
 }
 
 pub(crate) fn without_secrets(settings: &SettingsFile) -> Value {
-    let mut config = settings.written().unwrap_or_else(|_| Map::new().into());
+    redacted(settings.written().unwrap_or_else(|_| Map::new().into()))
+}
+
+pub(super) fn redacted(mut config: Value) -> Value {
     let is_known = |name: &str| KNOWN_SECTIONS.split(' ').any(|known| known == name);
     for (name, section) in config.as_object_mut().into_iter().flatten() {
         match section.as_object_mut().filter(|_| name == "plugins") {

@@ -7,9 +7,9 @@ use creel_config::Settings;
 use creel_context::recall::Block;
 use creel_session::text::{grouped, headline};
 use creel_session::{Event, EventKind, Node, SessionKey, drop_undone, tokens};
-use creel_store::{Reader, Row, RowFilter, StoreError};
+use creel_store::{Bill, Reader, Row, RowFilter, StoreError};
 
-use super::spending::Bill;
+use super::spending::cost_of;
 use crate::commands::{Rights, window_of};
 use crate::error::{ApiError, Result};
 use crate::gateway::Gateway;
@@ -65,16 +65,16 @@ impl Gateway {
         ))
     }
 
-    /// Trouble with the chats that were used last, each named by its key.
-    pub(super) async fn chat_findings(&self) -> Vec<Finding> {
-        let mut findings: Vec<Finding> = Vec::new();
+    /// Trouble with the chats that were used last. What several share is told of the first.
+    pub(super) async fn chat_findings(&self) -> Vec<(SessionKey, Finding)> {
+        let mut findings: Vec<(_, Finding)> = Vec::new();
         for store in self.stores_of(None).unwrap_or_default() {
             for row in store.read(|reader| reader.rows(RowFilter::default(), CHECKED_CHATS)).unwrap_or_default() {
                 let (key, onlooker) = (row.key.clone(), Onlooker::new(self, store.clone(), row));
                 // A store that cannot be read has a finding of its own.
                 for trouble in onlooker.chat().troubles(&onlooker.model).await.unwrap_or_default() {
-                    if !findings.iter().any(|known| known.title.ends_with(&trouble.title)) {
-                        findings.push(finding(Trouble { title: format!("{key}: {}", trouble.title), ..trouble }));
+                    if !findings.iter().any(|(_, known)| known.title == trouble.title) {
+                        findings.push((key.clone(), finding(trouble)));
                     }
                 }
             }
@@ -129,9 +129,8 @@ pub async fn preview(gateway: Arc<Gateway>, params: ContextParams) -> Result<Con
 }
 
 fn usage_of(reply: &Event, settings: &Settings) -> UsageSum {
-    let text = |field: &str| reply.body()[field].as_str().unwrap_or_default();
-    let Bill { counts, cost } = Bill::of(&reply.body()["usage"], text("provider"), text("model"), settings);
-    let [input, output, cache_read, cache_write] = counts;
+    let bill = Bill::of(reply);
+    let ([input, output, cache_read, cache_write], cost) = (bill.counts, cost_of(&bill, settings));
     UsageSum { prompt: input + cache_read + cache_write, cache_read, cache_write, output, cost }
 }
 

@@ -1,40 +1,46 @@
 //! The settings as a form: each key, its value, and what it means for the
 //! chosen model.
 
+mod catalogue;
+mod change;
+#[cfg(test)]
+mod coverage;
+#[cfg(test)]
+mod reference;
+mod secrets;
+
 use std::sync::Arc;
 
-use creel_config::{AgentDefaults, ApiKey, Settings, Thinking};
+use creel_config::{AgentDefaults, Settings};
 use creel_context::{Budget, Planner, built_in_engine};
 use creel_models::Window;
 use creel_session::text::grouped;
 use creel_session::{AgentId, SessionKey};
 use serde_json::{Value, json};
 
+use self::catalogue::PREFIX;
+use self::change::Change;
+use super::config::redacted;
 use super::settings::save;
-use crate::error::{ApiError, Result};
+use crate::error::Result;
 use crate::gateway::Gateway;
 use crate::protocol::*;
 
-const PREFIX: &str = "agents.defaults.";
 /// The choice that stands for no value.
 const UNSET: &str = "default";
-const HOOK_TOKEN: &str = "hooks.token";
-
-/// A `#` line names a group. Any other is `key | kind, or its choices | label | help`. A key is under
-/// `agents.defaults`, unless it starts with a dot.
-const FORM: &str = include_str!("fields.txt");
 
 fn values(defaults: &AgentDefaults) -> Value {
     let mut values = json!(defaults);
     values["model"] =
         json!({"fallbacks": defaults.model.as_ref().and_then(|model| model.fallbacks()).unwrap_or_default()});
+    values["model"]["primary"] = defaults.model.as_ref().and_then(|model| model.primary()).into();
     values["compaction"]["keepRecentTokens"] = defaults.compaction.keep_recent().into();
     values["sandbox"]["workspaceAccess"] = json!(defaults.sandbox.workspace_access.unwrap_or_default());
     values["verboseDefault"] = defaults.verbose_default.as_deref().unwrap_or("off").into();
     values
 }
 
-/// Unset, the reset policy is what the main chat would get.
+/// The values that are in force, for keys where that says more than the file does. Unset, the reset policy is what the main chat would get.
 fn all_values(settings: &Settings) -> Value {
     let Settings { agents, session, commands, hooks, cron, .. } = settings;
     let mut all = json!({"agents": {"defaults": values(&agents.defaults)}, "session": session, "commands": commands, "hooks": hooks, "cron": cron});
@@ -55,10 +61,10 @@ fn all_values(settings: &Settings) -> Value {
     for (name, usual) in [("mode", json!(usual_mode)), ("atHour", json!(4))] {
         reset[name] = Some(reset[name].take()).filter(|set| !set.is_null()).unwrap_or(usual);
     }
-    all["plugins"]["slots"]["contextEngine"] = built_in_engine(settings).info().id.into();
+    all["plugins"] = json!(settings.plugins);
+    let engine = settings.plugins.slots.context_engine.as_deref();
+    all["plugins"]["slots"]["contextEngine"] = engine.unwrap_or(built_in_engine(settings).info().id).into();
     all["session"]["dmScope"] = session.dm_scope.map_or(UNSET.into(), |scope| json!(scope));
-    all["hooks"]["token"] =
-        hooks.token.as_ref().map(|token| token.reference().filter(Value::is_string).unwrap_or("(set)".into())).into();
     all
 }
 
@@ -98,103 +104,77 @@ fn effect(key: &str, settings: &Settings, window: Window) -> Option<String> {
     })
 }
 
-fn form(gateway: &Gateway) -> SettingsForm {
-    let settings = gateway.settings.current();
-    let window =
-        settings.model_of_agent(gateway.default_agent().as_str()).ok().map(|config| gateway.models.window(&config));
-    let (current, usual) = (all_values(&settings), all_values(&Settings::default()));
-    let (mut fields, mut group) = (Vec::new(), "");
-    for line in FORM.lines().filter(|line| !line.is_empty()) {
-        let [key, kind, label, help] = *line.split(" | ").collect::<Vec<_>>() else {
-            group = line.trim_start_matches("# ");
-            continue;
-        };
-        let path = key.strip_prefix('.').map_or_else(|| format!("{PREFIX}{key}"), str::to_owned);
-        let at = |values: &Value| values.pointer(&format!("/{}", path.replace('.', "/"))).cloned().unwrap_or_default();
-        let choices = if key == "thinkingDefault" { Thinking::NAMES.to_vec() } else { kind.split(' ').collect() };
-        let kind = serde_json::from_value(kind.into()).unwrap_or(FieldKind::Choice);
-        fields.push(SettingField {
-            key: path.clone(),
-            group: group.into(),
-            label: label.into(),
-            help: help.into(),
-            kind,
-            choices: choices.into_iter().filter(|_| kind == FieldKind::Choice).map(str::to_owned).collect(),
-            value: at(&current),
-            default: at(&usual),
-            effect: window.and_then(|window| effect(key, &settings, window)),
-        });
+/// A model that a key names and that cannot be used.
+fn unknown_model(key: &str, value: &Value, settings: &Settings) -> Option<String> {
+    let names = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter_map(Value::as_str);
+    let mut names = names.filter(|_| key.starts_with("model.") || key == "compaction.memoryFlush.model");
+    names.find(|name| settings.model_named(name).is_err()).map(|name| format!("no model {name} is connected"))
+}
+
+fn at<'a>(values: &'a Value, key: &str) -> Option<&'a Value> {
+    key.split('.').try_fold(values, |inner, name| inner.get(name))
+}
+
+fn fields_of(settings: &Settings, written: &Value, window: Option<Window>) -> Vec<SettingField> {
+    let (current, usual, shown) = (all_values(settings), all_values(&Settings::default()), redacted(written.clone()));
+    let mut fields = catalogue::fields();
+    for SettingField { key, kind, choices, value, default, effect: said, .. } in &mut fields {
+        let saved = at(written, key).unwrap_or(&Value::Null);
+        match kind {
+            FieldKind::Secret => *value = secrets::veiled(saved),
+            FieldKind::Json => {
+                *value = at(&shown, key).cloned().unwrap_or_default();
+                secrets::veil_within(value, saved);
+            }
+            _ => {
+                let typed = |values| at(values, key).filter(|value| !value.is_null());
+                *default = typed(&usual).unwrap_or(default).clone();
+                *value = typed(&current).or(typed(written)).unwrap_or(default).clone();
+            }
+        }
+        // Such as a plugin's engine.
+        let unlisted =
+            value.as_str().filter(|value| *kind == FieldKind::Choice && !choices.iter().any(|known| known == value));
+        choices.extend(unlisted.map(str::to_owned));
+        let key = key.trim_start_matches(PREFIX);
+        *said = unknown_model(key, value, settings).or_else(|| effect(key, settings, window?));
     }
-    SettingsForm { fields }
+    fields
+}
+
+fn form(gateway: &Gateway, settings: &Settings, written: &Value) -> SettingsForm {
+    let model = settings.model_of_agent(gateway.default_agent().as_str()).ok();
+    SettingsForm { fields: fields_of(settings, written, model.map(|config| gateway.models.window(&config))) }
+}
+
+fn saved_form(gateway: &Gateway) -> Result<SettingsForm> {
+    Ok(form(gateway, &gateway.settings.current(), &gateway.settings.written().unwrap_or_default()))
 }
 
 pub async fn list(gateway: Arc<Gateway>, _: Empty) -> Result<SettingsForm> {
-    Ok(form(&gateway))
+    gateway.blocking(saved_form).await
 }
 
-/// A typed token goes to the keychain. One that would only last until Creel quits is refused.
-fn kept_token(gateway: &Gateway, typed: Value) -> Result<Value> {
-    let key = match ApiKey::from(typed) {
-        ApiKey::Literal(secret) => gateway.models.secrets.save(HOOK_TOKEN, &secret),
-        reference => reference,
-    };
-    let is_lasting = !matches!(gateway.models.secrets.reveal(&key), Ok((_, KeySource::Memory)));
-    let remedy = "Name an environment variable as ${NAME}, or write the token in creel.json.";
-    key.reference()
-        .filter(|_| is_lasting)
-        .ok_or_else(|| ApiError::invalid(format!("The token cannot be kept in a keychain here. {remedy}")))
-}
-
-pub async fn set(gateway: Arc<Gateway>, mut params: SetParams) -> Result<SettingsForm> {
-    let is_named =
-        |field: &SettingField| field.key == params.key || field.key.strip_prefix(PREFIX) == Some(&params.key);
-    let unknown = || ApiError::invalid(format!("There is no setting {}. `creel config` lists them.", params.key));
-    let key = form(&gateway).fields.into_iter().find(is_named).ok_or_else(unknown)?.key;
+pub async fn check(gateway: Arc<Gateway>, params: SetParams) -> Result<Checked> {
     let work = move |gateway: &Gateway| {
-        if key == "session.dmScope" && params.value == UNSET {
-            params.value = Value::Null;
-        } else if key == HOOK_TOKEN && !params.value.is_null() {
-            params.value = kept_token(gateway, params.value)?;
-        }
-        let (path, settings) = (key.split('.').collect::<Vec<_>>(), gateway.settings.current());
-        let (name, parents) = path.split_last().unwrap_or((&"", &[]));
-        // `model` may be a plain name, which gaining `fallbacks` must not lose.
-        let primary =
-            settings.agents.defaults.model.as_ref().and_then(|model| model.primary()).filter(|_| *name == "fallbacks");
-        save(gateway, |root| {
-            if params.value.is_null() {
-                return root.remove(&path);
-            }
-            primary.into_iter().for_each(|primary| root.at(parents).set("primary", primary));
-            root.at(parents).set(name, params.value);
-        })?;
-        Ok(form(gateway))
+        let field = change::field_named(&params.key)?;
+        let change = Change::new(gateway, &field, change::read(&field, params.value)?)?;
+        let fields = form(gateway, &change.rehearse(gateway)?, &Value::Null).fields;
+        Ok(Checked { effect: fields.into_iter().find(|own| own.key == change.field.key).and_then(|own| own.effect) })
     };
     gateway.blocking(work).await
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn leaves(path: &str, value: &Value, found: &mut Vec<String>) {
-        match value.as_object() {
-            Some(fields) => fields.iter().for_each(|(name, value)| leaves(&format!("{path}{name}."), value, found)),
-            None => found.push(path.trim_end_matches('.').into()),
-        }
-    }
-
-    #[test]
-    fn the_form_has_every_setting_and_no_other() {
-        let mut settings = Vec::new();
-        leaves("", &values(&AgentDefaults::default()), &mut settings);
-        let mut listed: Vec<_> = FORM
-            .lines()
-            .filter_map(|line| Some(line.split_once(" | ")?.0))
-            .filter(|key| !key.starts_with('.'))
-            .collect();
-        settings.sort();
-        listed.sort();
-        assert_eq!(listed, settings);
-    }
+pub async fn set(gateway: Arc<Gateway>, params: SetParams) -> Result<SettingsForm> {
+    let work = move |gateway: &Gateway| {
+        let field = change::field_named(&params.key)?;
+        let mut value = change::read(&field, params.value)?;
+        // First, so that a refused value puts nothing in the keychain.
+        Change::new(gateway, &field, value.clone())?.rehearse(gateway)?;
+        secrets::keep(gateway, &field.key, field.kind == FieldKind::Secret, &mut value)?;
+        let change = Change::new(gateway, &field, value)?;
+        save(gateway, |root| change.apply(root))?;
+        saved_form(gateway)
+    };
+    gateway.blocking(work).await
 }

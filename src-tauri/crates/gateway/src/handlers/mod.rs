@@ -1,5 +1,6 @@
 pub mod agent_runs;
 pub mod agents;
+pub mod attention;
 pub mod branches;
 pub mod chat;
 pub mod checkpoints;
@@ -22,6 +23,7 @@ pub mod logs;
 pub mod lookup;
 pub mod mcp;
 pub mod migration;
+pub mod overview;
 pub mod plugins;
 pub mod providers;
 pub mod removal;

@@ -1,88 +1,103 @@
 //! Tokens and cost, added up from what providers reported with each reply.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use creel_config::{Retention, Settings};
-use creel_session::{EventKind, iso_time};
-use creel_store::{Reader, Row, RowFilter, StoreError};
-use serde::Deserialize;
-use serde_json::Value;
+use creel_session::iso_time;
+use creel_store::{Bill, RowFilter, Store, TranscriptId};
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
 
 use crate::error::{ApiError, Result};
 use crate::gateway::Gateway;
 use crate::protocol::*;
 
-#[derive(Deserialize)]
-struct Stored {
-    message: Reply,
-}
-
-/// The rest of a reply is skipped without being built.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Reply {
-    provider: String,
-    model: String,
-    usage: Value,
-}
-
-/// What a provider reported with one reply.
-#[derive(Clone, Copy)]
-pub(super) struct Bill {
-    /// Input, output, cache read and cache write.
-    pub counts: [u64; 4],
-    /// As stored with the reply, else by the model's prices in the settings.
-    pub cost: Option<f64>,
-}
-
-impl Bill {
-    pub fn of(usage: &Value, provider: &str, model: &str, settings: &Settings) -> Self {
-        let counts = ["input", "output", "cacheRead", "cacheWrite"]
-            .map(|field| usage[field].as_u64().unwrap_or(0).min(u32::MAX.into()));
-        let stored = usage["cost"]["total"].as_f64().filter(|cost| *cost > 0.0);
-        Self { counts, cost: stored.or_else(|| settings.cost(provider, model, counts)) }
-    }
+/// As stored with the replies, else by the model's prices in the settings.
+pub(super) fn cost_of(bill: &Bill, settings: &Settings) -> Option<f64> {
+    bill.cost.or_else(|| settings.cost(&bill.provider, &bill.model, bill.counts))
 }
 
 impl Spent {
-    fn add(&mut self, Bill { counts, cost }: Bill) {
-        let sums = [&mut self.input, &mut self.output, &mut self.cache_read, &mut self.cache_write];
-        for (sum, count) in sums.into_iter().zip(counts) {
-            *sum += count;
-            self.total_tokens += count;
+    fn of(bill: &Bill, settings: &Settings) -> Self {
+        let ([input, output, cache_read, cache_write], cost) = (bill.counts, cost_of(bill, settings));
+        Self {
+            input,
+            output,
+            cache_read,
+            cache_write,
+            total_tokens: bill.counts.iter().sum(),
+            total_cost: cost.unwrap_or(0.0),
+            replies: bill.replies,
+            missing_cost_entries: if cost.is_none() { bill.replies } else { 0 },
         }
-        self.total_cost += cost.unwrap_or(0.0);
-        self.missing_cost_entries += u64::from(cost.is_none());
+    }
+
+    fn add(&mut self, more: &Self) {
+        self.input += more.input;
+        self.output += more.output;
+        self.cache_read += more.cache_read;
+        self.cache_write += more.cache_write;
+        self.total_tokens += more.total_tokens;
+        self.total_cost += more.total_cost;
+        self.replies += more.replies;
+        self.missing_cost_entries += more.missing_cost_entries;
     }
 }
 
-/// Visits each reply since `since`, on any branch and in any session of the chat. What a fork copied is left out.
-fn each_reply(reader: Reader, row: &Row, since: i64, mut visit: impl FnMut(i64, Reply)) -> Result<(), StoreError> {
-    for id in reader.sessions_of_key(&row.key)? {
-        let outline = reader.transcript(id)?.outline;
-        let nodes =
-            if outline.last_event_at < since && id != row.transcript { Vec::new() } else { reader.nodes(id)? };
-        let since = if row.listing.forked.is_some() { since.max(outline.started_at) } else { since };
-        let counts = |node: &creel_session::Node| {
-            node.kind == EventKind::Assistant && node.reported_tokens.is_some() && node.time >= since
-        };
-        let first = nodes.iter().position(|placed| counts(&placed.node)).unwrap_or(nodes.len());
-        let mut rest = nodes[first..].iter().map(|placed| placed.node);
-        reader.each_line(id, first as u32..nodes.len() as u32, |line| {
-            if let Some((node, Ok(stored))) =
-                rest.next().filter(counts).map(|node| (node, serde_json::from_str::<Stored>(line)))
-            {
-                visit(node.time, stored.message);
-            }
-            Ok(())
-        })?;
+type ByModel = BTreeMap<(String, String), Spent>;
+
+/// The most tokens first.
+fn ranked(models: ByModel) -> (Spent, Vec<ModelSpending>) {
+    let mut sum = Spent::default();
+    models.values().for_each(|spent| sum.add(spent));
+    let mut models: Vec<_> =
+        models.into_iter().map(|((provider, model), totals)| ModelSpending { provider, model, totals }).collect();
+    models.sort_by_key(|model| std::cmp::Reverse(model.totals.total_tokens));
+    (sum, models)
+}
+
+/// Sums by day and model, over any number of stores.
+pub(super) struct Tally {
+    since: i64,
+    settings: Arc<Settings>,
+    zone: TimeZone,
+    days: BTreeMap<Date, ByModel>,
+}
+
+impl Tally {
+    pub fn since(since: i64, gateway: &Gateway) -> Self {
+        Self { since, settings: gateway.settings.current(), zone: gateway.clock.zone(), days: BTreeMap::new() }
     }
-    Ok(())
+
+    /// Adds one transcript or all, those of removed chats too, and returns what each came to.
+    pub fn add(&mut self, store: &Store, only: Option<TranscriptId>) -> Result<HashMap<TranscriptId, Spent>> {
+        let (since, mut each) = (self.since, HashMap::<_, Spent>::new());
+        let add = |time, transcript, bill: Bill| {
+            let day = self.zone.to_datetime(jiff::Timestamp::from_millisecond(time).unwrap_or_default()).date();
+            let spent = Spent::of(&bill, &self.settings);
+            each.entry(transcript).or_default().add(&spent);
+            self.days.entry(day).or_default().entry((bill.provider, bill.model)).or_default().add(&spent);
+        };
+        store.read(|reader| reader.each_bill(since, only, add))?;
+        Ok(each)
+    }
+
+    pub fn finish(self) -> (Spent, SpendingGroups) {
+        let mut all = ByModel::new();
+        let day = |(date, models): (Date, ByModel)| {
+            models.iter().for_each(|(name, spent)| all.entry(name.clone()).or_default().add(spent));
+            let (totals, by_model) = ranked(models);
+            DaySpending { date: date.to_string(), totals, by_model }
+        };
+        let daily = self.days.into_iter().map(day).collect();
+        let (totals, by_model) = ranked(all);
+        (totals, SpendingGroups { by_model, daily })
+    }
 }
 
 pub async fn usage(gateway: Arc<Gateway>, params: SpendingParams) -> Result<Spending> {
-    let (now, settings) = (gateway.clock.now(), gateway.settings.current());
+    let now = gateway.clock.now();
     let since = match params.range.as_deref().unwrap_or("30d") {
         "all" => 0,
         range => now.saturating_sub(
@@ -91,33 +106,26 @@ pub async fn usage(gateway: Arc<Gateway>, params: SpendingParams) -> Result<Spen
         ),
     };
     let read = move |gateway: &Gateway| {
-        let (key, zone) = (params.key.as_deref().map(|key| gateway.key(key)).transpose()?, gateway.clock.zone());
-        let (mut sessions, mut totals) = (Vec::new(), Spent::default());
-        let (mut by_model, mut daily) = (BTreeMap::<_, Spent>::new(), BTreeMap::<_, Spent>::new());
+        let (key, limit) = (params.key.as_deref().map(|key| gateway.key(key)).transpose()?, params.limit.unwrap_or(50));
+        let (mut tally, mut sessions) = (Tally::since(since, gateway), Vec::new());
         for store in gateway.stores_of(key.as_ref().map(|key| key.agent().as_str()).or(params.agent_id.as_deref()))? {
-            let rows = match &key {
-                Some(key) => vec![gateway.existing_row(key)?],
-                None => store
-                    .read(|reader| reader.rows(RowFilter { archived: None, updated_since: Some(since) }, usize::MAX))?,
+            let recent = RowFilter { archived: None, updated_since: Some(since) };
+            let (mut rows, mut each) = match &key {
+                Some(key) => (vec![gateway.existing_row(key)?], HashMap::new()),
+                None => (store.read(|reader| reader.rows(recent, usize::MAX))?, tally.add(&store, None)?),
             };
-            for row in rows {
+            rows.sort_by_key(|row| std::cmp::Reverse(row.updated_at));
+            for row in rows.into_iter().take(limit.max(1)) {
                 let mut usage = Spent::default();
-                let add = |time: i64, reply: Reply| {
-                    let day = zone.to_datetime(jiff::Timestamp::from_millisecond(time).unwrap_or_default()).date();
-                    let bill = Bill::of(&reply.usage, &reply.provider, &reply.model, &settings);
-                    let sums = [
-                        &mut usage,
-                        &mut totals,
-                        by_model.entry((reply.provider, reply.model)).or_default(),
-                        daily.entry(day).or_default(),
-                    ];
-                    sums.into_iter().for_each(|sum| sum.add(bill));
-                };
-                store.read(|reader| each_reply(reader, &row, since, add))?;
-                let (key, agent_id) = (row.key.to_string(), row.key.agent().to_string());
+                for transcript in store.read(|reader| reader.sessions_of_key(&row.key))? {
+                    if key.is_some() {
+                        each = tally.add(&store, Some(transcript))?;
+                    }
+                    each.get(&transcript).into_iter().for_each(|spent| usage.add(spent));
+                }
                 sessions.push(SessionSpending {
-                    key,
-                    agent_id,
+                    key: row.key.to_string(),
+                    agent_id: row.key.agent().to_string(),
                     label: row.listing.label,
                     session_id: row.session_id,
                     updated_at: row.updated_at,
@@ -126,16 +134,9 @@ pub async fn usage(gateway: Arc<Gateway>, params: SpendingParams) -> Result<Spen
             }
         }
         sessions.sort_by_key(|session| std::cmp::Reverse(session.updated_at));
-        sessions.truncate(params.limit.unwrap_or(50));
-        let aggregates = SpendingGroups {
-            by_model: by_model
-                .into_iter()
-                .map(|((provider, model), totals)| ModelSpending { provider, model, totals })
-                .collect(),
-            daily: daily.into_iter().map(|(date, totals)| DaySpending { date: date.to_string(), totals }).collect(),
-        };
-        let (date, cache_status) =
-            (|time: i64| iso_time(time)[..10].to_owned(), serde_json::json!({"status": "fresh"}));
+        sessions.truncate(limit);
+        let (totals, aggregates) = tally.finish();
+        let date = |time: i64| iso_time(time)[..10].to_owned();
         Ok(Spending {
             updated_at: now,
             start_date: date(since),
@@ -143,7 +144,7 @@ pub async fn usage(gateway: Arc<Gateway>, params: SpendingParams) -> Result<Spen
             sessions,
             totals,
             aggregates,
-            cache_status,
+            cache_status: serde_json::json!({"status": "fresh"}),
         })
     };
     gateway.blocking(read).await

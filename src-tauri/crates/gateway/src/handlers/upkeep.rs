@@ -1,10 +1,11 @@
 //! The health of Creel's own stores and settings, and their repair.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use creel_config::ConfigError;
 use creel_doctor::{Doctor, Scope};
-use creel_store::{Condition, RowFilter};
+use creel_store::{Condition, RowFilter, Store};
 
 use super::embeddings;
 use super::settings::view;
@@ -33,10 +34,34 @@ impl Finding {
 }
 
 pub async fn check(gateway: Arc<Gateway>, _: Empty) -> Result<Checkup> {
-    let (mut findings, stores) = gateway.doctor(|doctor| Ok(check_stores(doctor))).await?;
+    let (findings, stores) = gateway.doctor(|doctor| Ok(check_stores(doctor))).await?;
+    *gateway.witnessed.damage.lock() =
+        findings.iter().filter(|finding| finding.level == Level::Error).cloned().collect();
+    check_the_rest(gateway, findings, stores).await
+}
+
+/// As `check`, with the last check-up's verdict in place of a reading of every page.
+pub async fn glance(gateway: Arc<Gateway>, _: Empty) -> Result<Checkup> {
+    let look = |gateway: &Gateway| {
+        let mut findings = gateway.known_damage()?;
+        findings.retain(|finding| finding.id != "archive");
+        let stores = gateway.stores_of(None)?.iter().map(|store| measure(store, &mut findings)).collect();
+        findings.extend(check_imports(gateway.stores.state_dir()));
+        Ok((findings, stores))
+    };
+    let (findings, stores) = gateway.blocking(look).await?;
+    check_the_rest(gateway, findings, stores).await
+}
+
+async fn check_the_rest(
+    gateway: Arc<Gateway>,
+    mut findings: Vec<Finding>,
+    stores: Vec<StoreHealth>,
+) -> Result<Checkup> {
     findings.extend(gateway.blocking(|gateway| Ok(check_settings(gateway))).await?);
     findings.extend(gateway.plugin_findings().await);
-    findings.extend(gateway.chat_findings().await);
+    let named = |(key, finding): (_, Finding)| Finding { title: format!("{key}: {}", finding.title), ..finding };
+    findings.extend(gateway.chat_findings().await.into_iter().map(named));
     let ok = findings.iter().all(|finding| finding.level != Level::Error);
     Ok(Checkup { ok, findings, stores, fixes: Vec::new(), import: None })
 }
@@ -64,30 +89,35 @@ fn check_stores(doctor: &Doctor) -> (Vec<Finding>, Vec<StoreHealth>) {
             Err(error) => Finding::trouble("store", Level::Error, error, "Check again once that is done."),
         });
         let Ok(store) = doctor.stores.get_or_create(&agent) else { continue };
-        let sizes = store.sizes().unwrap_or_default();
-        if sizes.free_bytes > NOTABLE_FREE_BYTES.max(sizes.db_bytes / 4) {
-            let title = format!("{} MB of agent {agent}'s store is unused.", sizes.free_bytes / 1_000_000);
-            findings.push(Finding::trouble(
-                "space",
-                Level::Warning,
-                title,
-                "Vacuum, or `creel doctor --session-sqlite compact`, gives it back.",
-            ));
-        }
-        findings.extend(store.lost_archives().unwrap_or_default().iter().map(|path| {
-            let title = format!("{} is missing. It was the only copy of a removed chat.", path.display());
-            Finding::trouble(
-                "archive",
-                Level::Error,
-                title,
-                "Put it back, restore a backup, or delete that chat for good.",
-            )
-        }));
-        let sessions = store.read(|reader| reader.count_rows(RowFilter::default())).unwrap_or(0);
-        stores.push(StoreHealth { agent_id: agent.to_string(), path, sessions, sizes });
+        stores.push(measure(&store, &mut findings));
     }
+    findings.extend(check_imports(doctor.stores.state_dir()));
+    (findings, stores)
+}
 
-    let state_dir = doctor.stores.state_dir();
+/// Adds what shows without reading the store through.
+fn measure(store: &Store, findings: &mut Vec<Finding>) -> StoreHealth {
+    let agent = store.agent();
+    let sizes = store.sizes().unwrap_or_default();
+    if sizes.free_bytes > NOTABLE_FREE_BYTES.max(sizes.db_bytes / 4) {
+        let title = format!("{} MB of agent {agent}'s store is unused.", sizes.free_bytes / 1_000_000);
+        findings.push(Finding::trouble(
+            "space",
+            Level::Warning,
+            title,
+            "Vacuum, or `creel doctor --session-sqlite compact`, gives it back.",
+        ));
+    }
+    findings.extend(store.lost_archives().unwrap_or_default().iter().map(|path| {
+        let title = format!("{} is missing. It was the only copy of a removed chat.", path.display());
+        Finding::trouble("archive", Level::Error, title, "Put it back, restore a backup, or delete that chat for good.")
+    }));
+    let sessions = store.read(|reader| reader.count_rows(RowFilter::default())).unwrap_or(0);
+    StoreHealth { agent_id: agent.to_string(), path: store.path().display().to_string(), sessions, sizes }
+}
+
+pub(super) fn check_imports(state_dir: &Path) -> Vec<Finding> {
+    let mut findings = Vec::new();
     if !creel_doctor::agents_with_legacy_files(state_dir).is_empty() {
         findings.push(Finding::fixable(
             "legacy",
@@ -105,10 +135,10 @@ fn check_stores(doctor: &Doctor) -> (Vec<Finding>, Vec<StoreHealth>) {
             remedy,
         ));
     }
-    (findings, stores)
+    findings
 }
 
-fn check_settings(gateway: &Gateway) -> Vec<Finding> {
+pub(super) fn check_settings(gateway: &Gateway) -> Vec<Finding> {
     let settings = gateway.settings.current();
     let mut findings = vec![match gateway.settings.problem() {
         Some(problem) => {
@@ -206,7 +236,9 @@ pub async fn rebuild(gateway: Arc<Gateway>, _: Empty) -> Result<Done> {
     let rebuild = |doctor: &Doctor| {
         Ok(doctor.stores.agents().iter().try_for_each(|agent| doctor.stores.get_or_create(agent)?.rebuild_index())?)
     };
-    gateway.change_stores(rebuild).await.map(|()| Done { ok: true })
+    gateway.change_stores(rebuild).await?;
+    gateway.witnessed.damage.lock().retain(|finding| finding.id != "index");
+    Ok(Done { ok: true })
 }
 
 pub async fn vacuum(gateway: Arc<Gateway>, params: ScopeParams) -> Result<Report> {
@@ -223,5 +255,8 @@ pub async fn backups(gateway: Arc<Gateway>, _: Empty) -> Result<Backups> {
 }
 
 pub async fn restore_backup(gateway: Arc<Gateway>, params: BackupRestoreParams) -> Result<BackupRestored> {
-    gateway.change_stores(move |doctor| doctor.restore_backup(&params.from, params.dry_run == Some(true))).await
+    let is_dry = params.dry_run == Some(true);
+    let restored = gateway.change_stores(move |doctor| doctor.restore_backup(&params.from, is_dry)).await?;
+    gateway.witnessed.damage.lock().retain(|_| is_dry);
+    Ok(restored)
 }

@@ -147,9 +147,10 @@ pub struct Spent {
     pub cache_read: u64,
     pub cache_write: u64,
     pub total_tokens: u64,
-    /// As far as it was stored with the replies.
+    /// As stored with the replies, else by the prices in the settings.
     pub total_cost: f64,
-    /// Replies that were stored with no cost.
+    pub replies: u64,
+    /// Replies with neither.
     pub missing_cost_entries: u64,
 }
 
@@ -180,6 +181,7 @@ pub struct DaySpending {
     /// In the host's zone.
     pub date: String,
     pub totals: Spent,
+    pub by_model: Vec<ModelSpending>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]

@@ -141,6 +141,10 @@ pub enum FieldKind {
     /// Of texts.
     List,
     Choice,
+    /// A key, which is shown only as `(hidden)` or `${NAME}`.
+    Secret,
+    /// An object or a list, which may be sent as JSON5 text. `(hidden)` stands for a saved value, and keeps it.
+    Json,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
@@ -154,6 +158,8 @@ pub struct SettingField {
     pub choices: Vec<String>,
     pub value: Value,
     pub default: Value,
+    /// For the kind `json`.
+    pub example: Option<String>,
     /// For the default model, such as "compacts at 108,000 of 128,000".
     pub effect: Option<String>,
 }
@@ -171,4 +177,11 @@ pub struct SetParams {
     /// Null takes it back to its default.
     #[serde(default)]
     pub value: Value,
+}
+
+/// The value would be accepted.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Checked {
+    pub effect: Option<String>,
 }

@@ -128,6 +128,7 @@ pub(super) fn lacks(method: &str, is_offered: bool, version: &str) -> Option<Str
         ("device", _) => "keeps its own devices. Use `openclaw devices` on that host",
         (_, "sessions.destroy") => "keeps an archive of each chat that it deletes",
         ("context" | "compaction", _) => "does not show or change what its model is sent",
+        (_, "overview") => "keeps its own account of usage and health. Its Control UI shows them",
         (_, "chat.retry") => "cannot repeat a turn. Send the message again",
         ("settings" | "models" | "auth" | "embeddings", _) => "keeps its own settings. Change them on that host",
         ("import" | "export" | "migration", _) => {
