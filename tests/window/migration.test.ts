@@ -7,6 +7,7 @@ import { fingerprint } from "../support/files";
 import { ModelServer } from "../support/model";
 import { MAIN, OpenClawState } from "../support/openclaw";
 import { App, ENTER, id } from "../support/webdriver";
+import { scrollBack } from "./workspace";
 
 const figure = (label: string, value: number) => id("figure", { label, value: String(value) });
 
@@ -97,6 +98,7 @@ test("a followed chat grows in place, and does not move under a reader", async (
   await app.see(id("message", { role: "assistant" }), "The ferry is late.");
   await app.screenshot("following");
 
+  await scrollBack(app);
   await app.scrollTo(id("message"), "Question 12.");
   // An element that was drawn anew would have lost this mark.
   const mark = `const read = [...document.querySelectorAll(arguments[0])].find((m) => m.innerText.includes("Question 12."));

@@ -32,7 +32,7 @@ export const PAGES = {
     label: "Overview",
     hint: "What needs attention, tokens and cost",
     icon: Gauge,
-    keys: ["3"],
+    keys: ["b"],
     inBar: true,
     needs: "overview",
     load: async () => (await import("../overview/OverviewScreen")).OverviewScreen,

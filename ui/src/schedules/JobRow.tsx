@@ -12,6 +12,7 @@ import { lack } from "../remote/host";
 import { JobDialog } from "./JobDialog";
 import { RunHistory, STATUSES } from "./RunHistory";
 import { fromNow, scheduleInWords } from "./words";
+import "./schedules.css";
 
 function nextInWords({ enabled, state }: Job, now: number): string {
   if (state.runningAtMs) return "Running now";
@@ -86,6 +87,7 @@ export function JobRow({ job, now }: { job: Job; now: number }) {
       icon={failed ? CircleAlert : job.enabled ? Clock : Pause}
       label={label}
       hint={hint}
+      className="job"
       data-testid="job"
       data-level={failed ? "error" : job.enabled ? "ok" : undefined}
     >

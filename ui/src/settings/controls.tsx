@@ -30,7 +30,8 @@ function confirmLimit(label: string, text: string, save: () => Promise<unknown>)
 
 function placeholder({ kind, value }: SettingField): string {
   if (kind === "secret") return value ? `${value}. Type to replace it` : `A key, or ${VARIABLE_EXAMPLE}`;
-  return kind === "list" ? "Separate with commas" : "Not set";
+  if (kind !== "list") return "Not set";
+  return `${value ? "None" : "Not set"}. Separate with commas`;
 }
 
 const shared = ({ id, draft }: Props) => ({

@@ -32,7 +32,7 @@ export function fromText(kind: FieldKind, typed: string): JsonValue {
 }
 
 export const isChanged = (field: SettingField) =>
-  toText(field.kind, field.value) !== toText(field.kind, field.default);
+  JSON.stringify(field.value) !== JSON.stringify(field.default);
 
 /** A search that starts with this names one key exactly. */
 export const ONE_KEY = "key:";
