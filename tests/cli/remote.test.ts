@@ -45,6 +45,8 @@ test("--url works on the host's chats, names the host, and leaves this computer'
   expect(textsOf(await host.client.history("main"))).toEqual(["Is the harbour open?", "Reply 1."]);
 
   visitor.env.CREEL_GATEWAY_TOKEN = host.token;
+  expect(await visitor.failure("--url", url, "sessions")).toContain("CREEL_REMOTE_TOKEN");
+  visitor.env.CREEL_REMOTE_TOKEN = host.token;
   const { stdout, stderr } = await visitor.run("--url", url, "sessions", "--json");
   expect((JSON.parse(stdout) as SessionList).sessions).toMatchObject([{ key: "agent:main:main" }]);
   expect(stderr).toMatch(new RegExp(`^Host: ${url}, Creel \\S+, state in ${host.sandbox.stateDir}\n$`));

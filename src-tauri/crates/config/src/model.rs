@@ -208,7 +208,7 @@ impl Settings {
         named
             .chain(self.mcp.key_variables())
             .chain(BUILT_IN.map(|[.., variable]| variable))
-            .chain(["CREEL_GATEWAY_TOKEN"])
+            .chain(["CREEL_GATEWAY_TOKEN", "CREEL_REMOTE_TOKEN"])
             .collect()
     }
 

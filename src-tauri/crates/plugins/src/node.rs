@@ -38,7 +38,7 @@ impl Node {
         }?;
         // So that npm, and whatever a plugin starts, get the same Node.
         let search_path = env::join_paths(program.parent().map(Path::to_owned).into_iter().chain(folders));
-        let hidden = settings.key_variables().into_iter().chain(["CREEL_GATEWAY_TOKEN"]).map(str::to_owned).collect();
+        let hidden = settings.key_variables().into_iter().map(str::to_owned).collect();
         Ok(Self { program, search_path: search_path.unwrap_or(inherited), hidden })
     }
 

@@ -10,7 +10,7 @@ pub struct Reach {
     /// Use the gateway at this address, such as wss://example.org:18790
     #[arg(long, global = true)]
     pub url: Option<String>,
-    /// Its token [default: the saved one, else CREEL_GATEWAY_TOKEN]
+    /// Its token [default: the saved one, else CREEL_REMOTE_TOKEN]
     #[arg(long, global = true, allow_hyphen_values = true)]
     pub token: Option<String>,
     /// Accept only the certificate with this SHA-256 fingerprint

@@ -9,7 +9,7 @@ use super::Result;
 use crate::args::*;
 use crate::output::note;
 
-pub const TOKEN_VARIABLE: &str = "CREEL_GATEWAY_TOKEN";
+pub const TOKEN_VARIABLE: &str = "CREEL_REMOTE_TOKEN";
 
 pub fn token_in_environment() -> Option<String> {
     std::env::var(TOKEN_VARIABLE).ok().filter(|token| !token.is_empty())
