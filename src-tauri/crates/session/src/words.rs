@@ -66,11 +66,28 @@ pub fn fold(text: &str) -> String {
     folded
 }
 
+/// Moves `next` past ASCII punctuation, and past the word after it if that needs no folding, as most do not.
+fn plain_word(bytes: &[u8], next: &mut usize) -> Option<Range<usize>> {
+    let start =
+        *next + bytes[*next..].iter().take_while(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric()).count();
+    let end =
+        start + bytes[start..].iter().take_while(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit()).count();
+    let is_whole = end > start && bytes.get(end).is_none_or(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
+    *next = if is_whole { end } else { start };
+    is_whole.then_some(start..end)
+}
+
 /// Calls `visit` with each term and the bytes of `text` that it came from, until it breaks.
 pub fn each_term(text: &str, mut visit: impl FnMut(&str, Range<usize>) -> ControlFlow<()>) -> ControlFlow<()> {
     let mut term = String::with_capacity(2 * MAX_TERM_BYTES);
-    let mut start = 0;
-    for (at, c) in text.char_indices() {
+    let (mut start, mut next) = (0, 0);
+    loop {
+        while let Some(word) = term.is_empty().then(|| plain_word(text.as_bytes(), &mut next)).flatten() {
+            visit(&text[word.start..word.end.min(word.start + MAX_TERM_BYTES)], word)?;
+        }
+        let Some(c) = text[next..].chars().next() else { break };
+        let at = next;
+        next += c.len_utf8();
         let stands_apart = !c.is_ascii() && (is_unspaced(c) || is_pictogram(c));
         let in_word = c.is_ascii_alphanumeric()
             || (!c.is_ascii() && !stands_apart && (c.is_alphanumeric() || is_combining_mark(c) || is_optional(c)));
@@ -128,6 +145,15 @@ mod tests {
     fn case_and_accents_are_folded() {
         assert_eq!(terms("Zażółć GĘŚLĄ, Ёлка! Straße ＡＢＣ"), "zazolc gesla елка strasse abc");
         assert_eq!(terms("cafe\u{301} café"), "cafe cafe");
+    }
+
+    proptest::proptest! {
+        #![proptest_config(proptest::test_runner::Config { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn small_letters_give_the_terms_that_capitals_do(text in "([a-c1]{1,60}|[ .é你A\u{301}]){0,12}") {
+            proptest::prop_assert_eq!(terms(&text), terms(&text.to_ascii_uppercase()));
+        }
     }
 
     #[test]

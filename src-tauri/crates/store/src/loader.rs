@@ -1,7 +1,9 @@
-//! Bulk loading. The caller's thread parses, splits words and compresses while the writer thread
+//! Bulk loading. The caller's thread parses and splits words while the writer thread
 //! inserts. A transcript is stored whole or not at all.
 
 use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 
 use creel_session::{Event, Link, Node, SessionKey};
@@ -21,6 +23,8 @@ use crate::write_queue::Pending;
 /// A batch commits at the first transcript end past this, and live chats get their turn.
 const BATCH_BYTES: usize = 16 << 20;
 const STEPS_IN_FLIGHT: usize = 128;
+/// While fewer blocks than this wait for it.
+const WRITER_KEEPS_UP: usize = 16;
 
 enum Destination {
     New { session_id: String, key: SessionKey },
@@ -50,6 +54,8 @@ enum Step {
     Begin(Destination),
     /// A block, and the search terms of each of its events.
     Events(Block, Vec<String>),
+    /// The same, for the writer to compress: the first event's place, and the lines.
+    Unpacked(u32, String, Vec<String>),
     End(End),
     Commit,
 }
@@ -68,6 +74,8 @@ struct Batch {
     started: Receiver<()>,
     result: Pending<()>,
     bytes: usize,
+    /// Blocks that the writer has not stored yet.
+    waiting: Arc<AtomicUsize>,
 }
 
 /// Dropping it without `finish` rolls back the batch in hand.
@@ -99,12 +107,14 @@ impl<'a> Loader<'a> {
         Some(self.batch.get_or_insert_with(|| {
             let (steps, queue) = sync_channel(STEPS_IN_FLIGHT);
             let (starting, started) = sync_channel(0);
+            let waiting = Arc::<AtomicUsize>::default();
+            let left = waiting.clone();
             let load = move |writer: &Writer| {
                 drop(starting);
-                apply(writer, &queue)
+                apply(writer, &queue, &left)
             };
             let result = if self.is_watched { store.write(load) } else { store.write_alone(load) };
-            Batch { steps, started, result, bytes: 0 }
+            Batch { steps, started, result, bytes: 0, waiting }
         }))
     }
 
@@ -222,10 +232,18 @@ impl TranscriptLoad<'_, '_> {
         if self.terms.is_empty() {
             return Ok(());
         }
-        let block = Block::pack(self.next_seq() - self.terms.len() as u32, &self.lines)?;
-        self.loader.batch().into_iter().for_each(|batch| batch.bytes += self.lines.len());
+        let first_seq = self.next_seq() - self.terms.len() as u32;
+        let (terms, Some(batch)) = (std::mem::take(&mut self.terms), self.loader.batch()) else { return Ok(()) };
+        batch.bytes += self.lines.len();
+        // Whichever thread has less to do compresses.
+        let step = match batch.waiting.fetch_add(1, Ordering::Relaxed) < WRITER_KEEPS_UP {
+            true => {
+                Step::Unpacked(first_seq, std::mem::replace(&mut self.lines, String::with_capacity(BLOCK_BYTES)), terms)
+            }
+            false => Step::Events(Block::pack(first_seq, &self.lines)?, terms),
+        };
         self.lines.clear();
-        self.loader.send(Step::Events(block, std::mem::take(&mut self.terms)))
+        self.loader.send(step)
     }
 
     /// Ends the transcript. `origin` is what its source calls it, and the source's fingerprint.
@@ -255,10 +273,19 @@ impl Reader<'_> {
     }
 }
 
-fn apply(writer: &Writer, steps: &Receiver<Step>) -> Result<()> {
+fn apply(writer: &Writer, steps: &Receiver<Step>, waiting: &AtomicUsize) -> Result<()> {
     let mut transcript = 0;
     let mut first_node_id = writer.next_node_id()?;
     let mut next_node_id = first_node_id;
+    let put = |transcript, block: &Block, terms: Vec<String>, next_node_id: &mut i64| {
+        writer.put_block(transcript, block)?;
+        for terms in terms {
+            writer.index_terms(*next_node_id, &terms)?;
+            *next_node_id += 1;
+        }
+        waiting.fetch_sub(1, Ordering::Relaxed);
+        Ok::<_, StoreError>(())
+    };
     loop {
         match steps.recv().map_err(|_| StoreError::Abandoned)? {
             Step::Begin(Destination::Existing(id)) => transcript = id,
@@ -266,12 +293,9 @@ fn apply(writer: &Writer, steps: &Receiver<Step>) -> Result<()> {
             Step::Begin(Destination::New { session_id, key }) => {
                 transcript = writer.insert_transcript(&session_id, &key)?
             }
-            Step::Events(block, terms) => {
-                writer.put_block(transcript, &block)?;
-                for terms in terms {
-                    writer.index_terms(next_node_id, &terms)?;
-                    next_node_id += 1;
-                }
+            Step::Events(block, terms) => put(transcript, &block, terms, &mut next_node_id)?,
+            Step::Unpacked(first_seq, lines, terms) => {
+                put(transcript, &Block::pack(first_seq, &lines)?, terms, &mut next_node_id)?
             }
             Step::End(end) => {
                 end_transcript(writer, transcript, first_node_id, end)?;
