@@ -1,3 +1,4 @@
+import { appendFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { startGateway, startWithModel } from "../support/gateway";
 import { textsOf } from "../support/messages";
@@ -75,4 +76,16 @@ test("a call that never got its result is mended in the request, not in the stor
   ]);
   const { messages } = await client.history(MAIN);
   expect(messages.map((message) => message.role)).toEqual(["user", "assistant", "user", "assistant"]);
+});
+
+test("a stored line that has a field twice is shown by the last", async () => {
+  const sandbox = new Sandbox();
+  const source = new OpenClawState(sandbox.path("openclaw"));
+  const message = (text: string) => `"message":{"role":"user","content":"${text}"}`;
+  appendFileSync(
+    source.chat(MAIN).file,
+    `{"type":"message","id":"a",${message("First.")},${message("Last.")}}\n`,
+  );
+  await sandbox.text("import", "--from", source.dir);
+  expect(textsOf(await sandbox.call("chat.history", { sessionKey: MAIN }))).toEqual(["Last."]);
 });

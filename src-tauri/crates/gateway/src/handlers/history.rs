@@ -5,6 +5,7 @@ use std::sync::Arc;
 use creel_agent::Inbox;
 use creel_session::{Event, EventKind, Kind};
 use creel_store::{Cursor, HistoryRow, Page};
+use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Value, json};
 
@@ -95,7 +96,9 @@ fn meta(id: String, row: &HistoryRow) -> MessageMeta {
 /// With its id.
 pub(crate) fn display(row: &HistoryRow) -> serde_json::Result<(String, Box<RawValue>)> {
     if matches!(row.kind, EventKind::User | EventKind::Assistant | EventKind::ToolResult) {
-        return display_message(row);
+        // Where a field is written twice, the last one counts.
+        let plainly = |_| display_message(row, &serde_json::from_str::<Value>(&row.json)?.to_string());
+        return display_message(row, &row.json).or_else(plainly);
     }
     let event = Event(serde_json::from_str(&row.json)?);
     let mut meta = meta(event.id_at(row.seq), row);
@@ -118,18 +121,28 @@ pub(crate) fn display(row: &HistoryRow) -> serde_json::Result<(String, Box<RawVa
     Ok((meta.id, to_raw_value(&message)?))
 }
 
-/// The usual case, and nearly all of a page's bytes: its fields are copied without being parsed.
-fn display_message(row: &HistoryRow) -> serde_json::Result<(String, Box<RawValue>)> {
-    type Fields<'a> = BTreeMap<Cow<'a, str>, &'a RawValue>;
-    let event: Fields = serde_json::from_str(&row.json)?;
-    let id = event.get("id").and_then(|id| serde_json::from_str::<String>(id.get()).ok());
-    let meta = meta(Event::id_or_place(id.as_deref(), row.seq), row);
-    let mut message: Fields = serde_json::from_str(event.get("message").map_or("{}", |message| message.get()))?;
+#[derive(Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
+struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
 
-    let stored = message.get(META_FIELD).and_then(|stored| serde_json::from_str(stored.get()).ok());
-    let mut merged: Map<String, Value> = stored.unwrap_or_default();
-    merged.extend(serde_json::from_value::<Map<_, _>>(json!(meta))?);
-    let merged = to_raw_value(&merged)?;
-    message.insert(META_FIELD.into(), &merged);
+#[derive(Deserialize)]
+struct Stored<'a> {
+    #[serde(borrow)]
+    id: Option<&'a RawValue>,
+    #[serde(borrow, default)]
+    message: BTreeMap<Name<'a>, &'a RawValue>,
+}
+
+/// The usual case, and nearly all of a page's bytes: its fields are copied without being parsed.
+fn display_message(row: &HistoryRow, json: &str) -> serde_json::Result<(String, Box<RawValue>)> {
+    let Stored { id, mut message } = serde_json::from_str(json)?;
+    let id = id.and_then(|id| serde_json::from_str::<String>(id.get()).ok());
+    let (meta, name) = (meta(Event::id_or_place(id.as_deref(), row.seq), row), Name(META_FIELD.into()));
+    let merged = match message.get(&name).and_then(|stored| serde_json::from_str::<Map<_, _>>(stored.get()).ok()) {
+        Some(stored) => to_raw_value(
+            &stored.into_iter().chain(serde_json::from_value::<Map<_, _>>(json!(meta))?).collect::<Value>(),
+        ),
+        None => to_raw_value(&meta),
+    }?;
+    message.insert(name, &merged);
     Ok((meta.id, to_raw_value(&message)?))
 }
