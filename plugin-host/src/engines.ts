@@ -94,7 +94,8 @@ export async function callEngine(
   if (method === "prepareSubagentSpawn") {
     const undo = at(result, "rollback");
     if (typeof undo === "function") open.rollbacks.set(child, undo.bind(result));
-    return {};
+    // A function cannot be sent. Anything but an object is for Creel to refuse.
+    if (isRecord(result)) return {};
   }
   return result;
 }

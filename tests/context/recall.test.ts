@@ -203,7 +203,7 @@ test("first set-up selects recall, and a state that had a model keeps its engine
   life.writeSettings("{}");
   await connect();
   expect(await engine()).toBe("recall");
-  expect(await life.text("doctor")).toContain("The context engine, recall, is built in.");
+  expect(await life.text("doctor")).toContain("The built-in engine recall is selected.");
   await life.text("config", "set", "plugins.slots.contextEngine", "legacy");
   expect(await engine()).toBe("legacy");
 });

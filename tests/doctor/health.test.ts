@@ -87,7 +87,7 @@ test("--rebuild-index changes nothing that a sound store shows", async () => {
   await creel.say(MAIN, "Is the ferry late?");
   const shown = async () => ({
     chats: await creel.chats(),
-    rows: (await creel.call("sessions.list", {})).sessions.map((row) => ({ ...row, ageMs: 0 })),
+    rows: (await creel.call("sessions.list", {})).sessions,
     hits: (await creel.search("ferry")).map((hit) => hit.messageId).sort(),
   });
   const before = await shown();

@@ -139,3 +139,21 @@ test("among many rows with a large snapshot each, a list carries none and an upd
   expect(entry).toMatchObject({ label: "Seven", skillsSnapshot });
   expect(statSync(`${life.storePath()}-wal`).size).toBeLessThan(500_000);
 });
+
+test("the same list, asked for again, shows whatever has changed since", async () => {
+  const life = await Life.start();
+  const list = () => life.call("sessions.list", { limit: 10 });
+  await life.tell(MAIN, "Hello.");
+  const first = await list();
+  life.advance(1000);
+  expect(await list()).toEqual({ ...first, ts: first.ts + 1000 });
+
+  await life.call("sessions.patch", { key: MAIN, label: "Boats" });
+  expect((await list()).sessions).toMatchObject([{ title: "Boats", hasActiveRun: false }]);
+  const { finish } = await life.keepBusy(MAIN);
+  expect((await list()).sessions).toMatchObject([{ hasActiveRun: true }]);
+  await finish();
+  expect((await list()).sessions).toMatchObject([{ hasActiveRun: false, messageCount: 4 }]);
+  await life.call("settings.set", { key: "agents.defaults.contextTokens", value: 9000 });
+  expect((await list()).sessions).toMatchObject([{ contextTokens: 9000 }]);
+});

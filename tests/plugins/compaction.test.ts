@@ -32,6 +32,8 @@ test("an engine that owns compaction gets no built-in one, and mends an overflow
 
   await say("Again.");
   expect(plugin.calls("compact")).toHaveLength(1);
+  await client.call("sessions.compact", { key: MAIN });
+  expect(await client.row(MAIN)).toMatchObject({ compactionCount: 2, totalTokens: 300 });
   expect((await client.refusal("compaction.preview", { sessionKey: MAIN })).message).toContain("no preview");
 });
 

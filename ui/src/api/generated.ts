@@ -1535,7 +1535,11 @@ derivedTitle?: string,
 /**
  * `running` while it has a run.
  */
-status?: string, label?: string, displayName?: string, channel?: string, lastMessagePreview?: string, updatedAt: number, ageMs: number, archived: boolean, pinned: boolean, unread: boolean, hasActiveRun: boolean,
+status?: string, label?: string, displayName?: string, channel?: string, lastMessagePreview?: string, updatedAt: number,
+/**
+ * Only from `creel sessions`.
+ */
+ageMs?: number, archived: boolean, pinned: boolean, unread: boolean, hasActiveRun: boolean,
 /**
  * The chat that this subagent, thread, cron run or fork came from.
  */
@@ -1859,7 +1863,11 @@ derivedTitle?: string,
 /**
  * `running` while it has a run.
  */
-status?: string, label?: string, displayName?: string, channel?: string, lastMessagePreview?: string, updatedAt: number, ageMs: number, archived: boolean, pinned: boolean, unread: boolean, hasActiveRun: boolean,
+status?: string, label?: string, displayName?: string, channel?: string, lastMessagePreview?: string, updatedAt: number,
+/**
+ * Only from `creel sessions`.
+ */
+ageMs?: number, archived: boolean, pinned: boolean, unread: boolean, hasActiveRun: boolean,
 /**
  * The chat that this subagent, thread, cron run or fork came from.
  */

@@ -6,6 +6,7 @@ use creel_context::{
 use creel_models::{Model, Runner, Window};
 use creel_session::text::grouped;
 use creel_session::{Event, new_id};
+use creel_store::{EngineCompactions, Row};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use ts_rs::TS;
@@ -217,7 +218,7 @@ impl Chat<'_> {
     }
 
     async fn summarise(&self, job: &mut Job<'_>) -> Result<Compacted, AgentError> {
-        self.load_backlog(job.loaded).await?;
+        self.start_backlog(job.loaded);
         let planner = self.planner(job.window);
         let request = CompactRequest {
             conversation: &job.loaded.conversation,
@@ -276,7 +277,7 @@ impl Chat<'_> {
         }
 
         let truncates = self.settings.agents.defaults.compaction.truncate_after_compaction;
-        self.store_compaction(event, truncates, successor).await.map(|()| result)
+        self.store_compaction(event, truncates, successor).await.map(|_| result)
     }
 
     /// The history only says that it happened.
@@ -288,7 +289,10 @@ impl Chat<'_> {
         let text =
             format!("The engine {} compacted the context{}.", self.engine().info().id, after.unwrap_or_default());
         let event = Event::new("custom_message", &new_id(), self.clock.now(), remark(&text));
-        self.store_compaction(event, false, elsewhere.successor).await?;
+        let row = self.store_compaction(event, false, elsewhere.successor).await?;
+        let count = row.listing.engine_compactions.map_or(1, |earlier| earlier.count + 1);
+        let noted = EngineCompactions { count, tokens_after: elsewhere.tokens_after, events: row.outline.events };
+        self.update_entry(move |entry| entry.remember(EngineCompactions::FIELD, json!(noted))).await?;
         let (summary, tokens_after) = (elsewhere.summary, elsewhere.tokens_after.unwrap_or(tokens_before));
         Ok(CompactionResult {
             summary,
@@ -304,7 +308,7 @@ impl Chat<'_> {
         event: Event,
         truncates: bool,
         successor: Option<String>,
-    ) -> Result<(), AgentError> {
+    ) -> Result<Row, AgentError> {
         let (now, cwd) = (self.clock.now(), self.workspace.root().display().to_string());
         self.write(move |writer, row| {
             let outline = writer.append(row.transcript, event)?;
@@ -320,6 +324,5 @@ impl Chat<'_> {
             }
         })
         .await
-        .map(drop)
     }
 }

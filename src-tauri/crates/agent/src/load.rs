@@ -1,7 +1,7 @@
 //! Reads what the next request would hold, and measures it.
 
 use creel_context::recall::Block;
-use creel_context::{Assembled, Conversation, Ledger, Size, cap_tool_results, prune};
+use creel_context::{Assembled, Backlog, Conversation, Ledger, Size, cap_tool_results, prune};
 use creel_models::{ToolSpec, Window};
 use creel_session::text::abridge;
 use creel_session::{Entry, Event, Message, OWN_FIELD, tokens};
@@ -190,15 +190,19 @@ impl Chat<'_> {
     }
 
     /// Reads behind a checkpoint that another program wrote, so that the ledger knows its names too.
-    pub(crate) async fn load_backlog(&self, loaded: &mut Loaded) -> Result<(), AgentError> {
+    pub(crate) fn start_backlog(&self, loaded: &mut Loaded) {
         let conversation = &mut loaded.conversation;
         if conversation.checkpoint.as_ref().is_some_and(|checkpoint| Ledger::carried_by(checkpoint).is_none()) {
             let (store, transcript, first) =
                 (self.store.clone(), loaded.row.transcript, conversation.ids.first().cloned());
-            let read = move || store.read(|reader| reader.before_context(transcript, first.as_deref(), BACKLOG_TOKENS));
-            conversation.backlog = blocking(read).await??.into_iter().filter_map(Event::into_message).collect();
+            let read = move || {
+                let events = store.read(|reader| reader.before_context(transcript, first.as_deref(), BACKLOG_TOKENS));
+                let events =
+                    events.inspect_err(|error| tracing::warn!("the ledger starts without the older messages: {error}"));
+                events.into_iter().flatten().filter_map(Event::into_message).collect()
+            };
+            conversation.backlog = Some(Backlog::start(&self.settings.agents.defaults.compaction, read));
         }
-        Ok(())
     }
 }
 

@@ -237,7 +237,7 @@ impl Chat<'_> {
     }
 
     async fn squeeze(&self, loaded: &mut Loaded, budget: u64, has_request: bool) -> Result<Option<Block>, AgentError> {
-        self.load_backlog(loaded).await?;
+        self.start_backlog(loaded);
         let recaller = self.recaller(loaded, true).filter(|_| has_request);
         let (mut conversation, settings) =
             (std::mem::take(&mut loaded.conversation), self.settings.agents.defaults.compaction.clone());

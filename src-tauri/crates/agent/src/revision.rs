@@ -51,7 +51,7 @@ impl Chat<'_> {
     ) -> Result<(), AgentError> {
         self.check_summary(&summary, window)?;
         let mut loaded = self.load("", window).await?;
-        self.load_backlog(&mut loaded).await?;
+        self.start_backlog(&mut loaded);
         let conversation = &loaded.conversation;
         let is_cut = |&cut: &usize| {
             !conversation.messages[..cut].last().is_some_and(is_recalled) && basis(&loaded, cut) == proposed

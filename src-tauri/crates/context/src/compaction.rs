@@ -140,9 +140,10 @@ pub async fn summarise(request: CompactRequest<'_>) -> Result<Option<Checkpoint>
         rules => format!("\n\n## Rules from AGENTS.md that still apply\n{rules}"),
     };
     let room = request.budget.checkpoint.saturating_sub(tokens::estimate(&rules) + tokens::PER_MESSAGE);
-    let ledger = Ledger::of(conversation, cut, request.settings);
-    let names = |summary: &str, room| ledger.section(summary, tail, room, &tokens::estimate);
-    let ledger_room = tokens::estimate(&names("", LEDGER_TOKENS.min(room / 3)));
+    let (ledger, mut ledger_room) = (Ledger::of_span(conversation, cut, request.settings), LEDGER_TOKENS.min(room / 3));
+    if conversation.backlog.is_none() {
+        ledger_room = tokens::estimate(&ledger.section("", tail, ledger_room, &tokens::estimate));
+    }
     let (whole_room, room) = (room, room - ledger_room);
 
     let appendix = span.appendix(room / 2);
@@ -163,12 +164,13 @@ pub async fn summarise(request: CompactRequest<'_>) -> Result<Option<Checkpoint>
         Ok(summary) => (span.finish(&summary, &appendix, room), None),
         Err(why) => (span.digest(room.min(LONGEST_SUMMARY)), Some(why)),
     };
+    let ledger = ledger.with_backlog(conversation, cut);
     // The ledger also gets what the summary left unused.
     let ledger_room =
         whole_room.saturating_sub(tokens::estimate(&summary)).min(whole_room / 2).clamp(ledger_room, LEDGER_TOKENS);
     Ok(Some(Checkpoint {
         ledger: ledger.to_stored(),
-        summary: format!("{summary}{rules}{}", names(&summary, ledger_room)),
+        summary: format!("{summary}{rules}{}", ledger.section(&summary, tail, ledger_room, &tokens::estimate)),
         first_kept_id,
         without_model,
         successor: None,

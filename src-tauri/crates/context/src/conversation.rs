@@ -1,6 +1,7 @@
 use creel_session::{Event, Message, tokens};
 use serde_json::json;
 
+use crate::ledger::Backlog;
 use crate::recall::is_recalled;
 
 /// What the model would see now, before any engine has had its say.
@@ -14,8 +15,8 @@ pub struct Conversation {
     pub left_out: u32,
     /// Quotes of the pinned messages that are no longer among `messages`.
     pub pinned: String,
-    /// What came just before a checkpoint that carries no ledger. It is read only to start one.
-    pub backlog: Vec<Message>,
+    /// Stands in for the ledger of a checkpoint that carries none.
+    pub backlog: Option<Backlog>,
 }
 
 impl Conversation {

@@ -4,6 +4,7 @@
 
 use std::cmp::Reverse;
 use std::fmt::Write;
+use std::sync::{Arc, OnceLock};
 
 use creel_config::{Compaction, IdentifierPolicy};
 use creel_session::text::{each_string, headline};
@@ -46,6 +47,42 @@ const KINDS: [(Kind, &str, &str); 5] = [
 #[derive(Debug, Default)]
 pub struct Ledger {
     scores: [HashMap<String, f32>; KINDS.len()],
+    /// Those in the messages that were added last.
+    secrets: HashSet<String>,
+}
+
+/// The ledger of what came just before a checkpoint that another program wrote. A thread of its own
+/// works it out while the model writes the summary.
+#[derive(Debug)]
+pub struct Backlog(Arc<OnceLock<Ledger>>);
+
+impl Backlog {
+    pub fn start(settings: &Compaction, read: impl FnOnce() -> Vec<Message> + Send + 'static) -> Self {
+        /// However the thread ends, nobody is left waiting.
+        struct Promise(Arc<OnceLock<Ledger>>);
+        impl Drop for Promise {
+            fn drop(&mut self) {
+                self.0.get_or_init(Ledger::default);
+            }
+        }
+        let (made, exact) = (Arc::<OnceLock<_>>::default(), settings.identifier_policy == IdentifierPolicy::Strict);
+        let promise = Promise(made.clone());
+        std::thread::spawn(move || {
+            let (promise, mut ledger, messages) = (promise, Ledger::default(), read());
+            ledger.add(&messages, exact);
+            _ = promise.0.set(ledger);
+        });
+        Self(made)
+    }
+}
+
+fn fading(age: usize) -> f32 {
+    0.5f32.powf(age as f32 / HALF_LIFE)
+}
+
+/// A secret may also stand somewhere without the label that gave it away.
+fn is_secret(name: &str, secrets: &HashSet<String>) -> bool {
+    secrets.iter().any(|secret| name.contains(secret) || (secret.contains(name) && !secret.contains('/')))
 }
 
 /// A checkpoint's text without its ledger, and the ledger.
@@ -72,11 +109,24 @@ fn texts(message: &Message) -> Vec<(&str, f32)> {
 impl Ledger {
     /// As it stands after the first `count` messages of `conversation`.
     pub fn of(conversation: &Conversation, count: usize, settings: &Compaction) -> Self {
+        Self::of_span(conversation, count, settings).with_backlog(conversation, count)
+    }
+
+    /// Without waiting for the backlog.
+    pub(crate) fn of_span(conversation: &Conversation, count: usize, settings: &Compaction) -> Self {
         let mut ledger = conversation.checkpoint.as_ref().and_then(Self::carried_by).unwrap_or_default();
-        for messages in [&conversation.backlog, &conversation.messages[..count]] {
-            ledger.add(messages, settings.identifier_policy == IdentifierPolicy::Strict);
-        }
+        ledger.add(&conversation.messages[..count], settings.identifier_policy == IdentifierPolicy::Strict);
         ledger
+    }
+
+    pub(crate) fn with_backlog(mut self, conversation: &Conversation, count: usize) -> Self {
+        let Some(earlier) = conversation.backlog.as_ref().map(|backlog| backlog.0.wait()) else { return self };
+        for (scores, earlier) in self.scores.iter_mut().zip(&earlier.scores) {
+            for (name, score) in earlier.iter().filter(|(name, _)| !is_secret(name, &self.secrets)) {
+                *scores.entry(name.clone()).or_default() += score * fading(count);
+            }
+        }
+        self
     }
 
     /// The scores that `checkpoint` carries, unless another program wrote it.
@@ -109,7 +159,6 @@ impl Ledger {
 
     /// Adds the messages that follow those it has seen. `exact` includes links, paths, hashes and numbers.
     fn add(&mut self, messages: &[Message], exact: bool) {
-        let fading = |age: usize| 0.5f32.powf(age as f32 / HALF_LIFE);
         self.scores.iter_mut().flat_map(HashMap::values_mut).for_each(|score| *score *= fading(messages.len()));
         let mut secrets = HashSet::default();
         for (at, message) in messages.iter().enumerate().filter(|(_, message)| !is_recalled(message)) {
@@ -130,11 +179,8 @@ impl Ledger {
             }
             self.add_calls(&messages[at..], fresh);
         }
-        // A secret may also stand somewhere without the label that gave it away.
-        let is_secret = |name: &str| {
-            secrets.iter().any(|secret| name.contains(secret) || (secret.contains(name) && !secret.contains('/')))
-        };
-        self.scores.iter_mut().for_each(|scores| scores.retain(|name, _| !is_secret(name)));
+        self.scores.iter_mut().for_each(|scores| scores.retain(|name, _| !is_secret(name, &secrets)));
+        self.secrets = secrets;
     }
 
     /// The calls of the first message, whose results follow it.

@@ -27,7 +27,7 @@ pub use engine::{
     Assembled, BUILT_IN_ENGINES, Compacted, ContextEngine, Elsewhere, EngineInfo, Legacy, Turn, built_in_engine,
 };
 pub use fit::{cap_tool_results, fit};
-pub use ledger::{Ledger, split_ledger};
+pub use ledger::{Backlog, Ledger, split_ledger};
 pub use planner::{Moment, Plan, Planner, Reason, Size};
 pub use prune::prune;
 pub use squeeze::{Squeeze, exact_tokens};

@@ -19,6 +19,7 @@ use crate::error::{ApiError, Result};
 use crate::handlers::agent_runs::Endings;
 use crate::handlers::attention::Witnessed;
 use crate::lanes::{Lanes, Ticket};
+use crate::last_lists::LastLists;
 use crate::maintenance::Maintenance;
 use crate::messages::Announcer;
 use crate::models::Models;
@@ -39,6 +40,7 @@ pub struct Gateway {
     pub(crate) mcp: crate::mcp::Servers,
     pub(crate) plugins: Plugins,
     pub(crate) lanes: Lanes,
+    pub(crate) last_lists: LastLists,
     pub(crate) approvals: Approvals,
     pub(crate) devices: Registry,
     pub(crate) announcer: Announcer,
@@ -82,6 +84,7 @@ impl Gateway {
             embeddings: Embeddings::new(state_dir).into(),
             mcp: Default::default(),
             lanes: Lanes::new(closing.clone()),
+            last_lists: LastLists::default(),
             approvals: Approvals::default(),
             clock,
             events: broadcast::Sender::new(EVENT_BACKLOG),
@@ -203,10 +206,11 @@ impl Gateway {
     }
 
     pub(crate) fn emit(&self, event: GatewayEvent) {
-        if let GatewayEvent::Chat(chat) = &event {
-            self.endings.note(chat, self.clock.now());
-        } else if let GatewayEvent::SessionOperation(operation) = &event {
-            self.witnessed.note(operation);
+        match &event {
+            GatewayEvent::Chat(chat) => self.endings.note(chat, self.clock.now()),
+            GatewayEvent::SessionsChanged(_) | GatewayEvent::SettingsChanged(_) => self.last_lists.forget(),
+            GatewayEvent::SessionOperation(operation) => self.witnessed.note(operation),
+            _ => {}
         }
         _ = self.events.send(event.into());
     }

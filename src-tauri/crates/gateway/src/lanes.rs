@@ -179,6 +179,10 @@ impl Lanes {
         self.runs.lock().contains_key(key)
     }
 
+    pub fn busy_keys(&self) -> Vec<SessionKey> {
+        self.runs.lock().keys().cloned().collect()
+    }
+
     pub fn busy_count(&self) -> usize {
         self.runs.lock().len()
     }

@@ -12,6 +12,7 @@ mod forks;
 mod gateway;
 mod handlers;
 mod lanes;
+mod last_lists;
 mod log;
 mod maintenance;
 mod mcp;

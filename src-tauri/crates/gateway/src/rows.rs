@@ -23,13 +23,12 @@ struct NextModel {
 pub(crate) struct RowViews<'a> {
     gateway: &'a Gateway,
     settings: Arc<Settings>,
-    now: i64,
     agent_models: HashMap<AgentId, Option<NextModel>>,
 }
 
 impl<'a> RowViews<'a> {
     pub fn new(gateway: &'a Gateway) -> Self {
-        Self { gateway, settings: gateway.settings.current(), now: gateway.clock.now(), agent_models: HashMap::new() }
+        Self { gateway, settings: gateway.settings.current(), agent_models: HashMap::new() }
     }
 
     fn next_model(&mut self, agent: &AgentId, listing: &Listing) -> Option<NextModel> {
@@ -62,6 +61,8 @@ impl<'a> RowViews<'a> {
         let title = self.title(&row.key, Some(&row.listing), &row.outline);
         let Row { key, session_id, updated_at, pinned, archived, listing, outline, .. } = row;
         let (message_count, has_active_run) = (outline.displayed(), self.gateway.lanes.is_busy(&key));
+        let by_engine = listing.engine_compactions.unwrap_or_default();
+        let compacted_to = by_engine.tokens_after.filter(|_| by_engine.events == outline.events);
         // With no model to ask, the meter shows the window that the chat last ran with.
         let last_window =
             || Window::or_unknown(listing.context_tokens.or_else(|| catalogue_window(outline.model.as_deref()?)));
@@ -84,7 +85,7 @@ impl<'a> RowViews<'a> {
             channel: key.channel().map(str::to_owned),
             last_message_preview: outline.preview,
             updated_at,
-            age_ms: self.now.saturating_sub(updated_at).max(0),
+            age_ms: None,
             archived,
             pinned,
             unread: listing.unread.is_some(),
@@ -106,12 +107,12 @@ impl<'a> RowViews<'a> {
             model,
             thinking_level: listing.thinking_level.unwrap_or_else(|| defaults.thinking_default.name().into()),
             verbose_level: listing.verbose_level.or(defaults.verbose_default.clone()).unwrap_or_else(|| "off".into()),
-            total_tokens: outline.tokens,
-            total_tokens_fresh: outline.estimated_tokens == 0,
+            total_tokens: compacted_to.unwrap_or(outline.tokens),
+            total_tokens_fresh: outline.estimated_tokens == 0 && compacted_to.is_none(),
             context_tokens: window.tokens,
             context_tokens_known: window.known,
             lifetime_tokens: listing.lifetime_tokens,
-            compaction_count: outline.compactions,
+            compaction_count: outline.compactions + by_engine.count,
             compacted_at: outline.compacted_at,
             message_count,
         }

@@ -59,6 +59,9 @@ macro_rules! methods {
         }
 
         pub(crate) async fn dispatch(gateway: Arc<Gateway>, name: &str, params: Value) -> Result<Box<RawValue>> {
+            if name == methods::SessionsList::NAME {
+                return gateway.list_as_json(params).await;
+            }
             match name {
                 $($name => Box::pin(call::<methods::$marker>(gateway, params)).await,)*
                 _ => Err(ApiError::invalid(format!("unknown method: {name}"))),

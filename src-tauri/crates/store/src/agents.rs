@@ -80,6 +80,7 @@ impl Stores {
             std::thread::sleep(Duration::from_millis(5));
         };
         open.remove(agent);
+        crate::write_queue::count_commit();
         prepare()?;
 
         let path = self.path_of(agent);

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use rusqlite::{Connection, OpenFlags};
 
 use crate::error::{Result, StoreError};
-use crate::write_queue::{Company, Pending, WriteQueue};
+use crate::write_queue::{Company, Pending, WriteQueue, count_commit};
 
 /// Step `n` takes a file from format `n` to `n + 1`. Released steps never change.
 const MIGRATIONS: &[&str] = &[
@@ -65,6 +65,7 @@ impl Store {
             Ok(connection)
         };
         let connection = open().map_err(|error: StoreError| error.in_file(path))?;
+        count_commit();
         Ok(Self {
             agent,
             path: path.into(),

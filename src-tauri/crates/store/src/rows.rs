@@ -40,6 +40,21 @@ pub struct Listing {
     pub pinned_at: Option<i64>,
     pub last_activity_at: Option<i64>,
     pub restored_at: Option<i64>,
+    pub engine_compactions: Option<EngineCompactions>,
+}
+
+/// Those that an engine keeps in its own store, so that the log says nothing of their size. It is an own field of the entry.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct EngineCompactions {
+    pub count: u32,
+    pub tokens_after: Option<u64>,
+    /// The length of the log after the last.
+    pub events: u32,
+}
+
+impl EngineCompactions {
+    pub const FIELD: &str = "engineCompactions";
 }
 
 impl Listing {
@@ -61,6 +76,7 @@ impl Listing {
             pinned_at: entry.time("pinnedAt").filter(|_| entry.time("archivedAt").is_none()),
             last_activity_at,
             restored_at: entry.own("restoredAt").as_i64(),
+            engine_compactions: Deserialize::deserialize(entry.own(EngineCompactions::FIELD)).unwrap_or_default(),
             label: text("label"),
             display_name: text("displayName").or_else(|| text("subject")),
             provider_override: text("providerOverride"),

@@ -4,7 +4,7 @@ use std::future::Future;
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::task::{Context, Poll};
 use std::thread::JoinHandle;
@@ -22,6 +22,17 @@ use crate::error::{Result, StoreError};
 const MAX_GROUP: usize = 64;
 /// How many of SQLite's steps pass between two looks at the watchdog.
 const WATCH_EVERY: i32 = 200;
+
+static COMMITS: AtomicU64 = AtomicU64::new(0);
+
+/// It grows before any write of this process is acknowledged, and when a store is opened.
+pub fn commits() -> u64 {
+    COMMITS.load(Ordering::SeqCst)
+}
+
+pub(crate) fn count_commit() {
+    COMMITS.fetch_add(1, Ordering::SeqCst);
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Company {
@@ -160,6 +171,7 @@ impl Server {
             }
             let opened = connection.take().map_or_else(|| self.connect(), Ok);
             let committed = opened.and_then(|opened| self.commit(connection.insert(opened), &mut group));
+            count_commit();
             for job in group {
                 job.answer(committed.clone(), &self.path);
             }

@@ -35,7 +35,8 @@ pub async fn list(door: &Connection, args: List, output: Output) -> Result {
         sort_by: choice(args.sort),
         ..Default::default()
     };
-    let list = door.call::<methods::SessionsList>(params).await?;
+    let mut list = door.call::<methods::SessionsList>(params).await?;
+    list.sessions.iter_mut().for_each(|row| row.age_ms = Some(list.ts.saturating_sub(row.updated_at).max(0)));
     let path = list.stores.first().filter(|_| !args.agents.all_agents).map(|store| store.path.clone());
     output.result(&Listed { path, limit_applied: limit, active_minutes: args.active, list }, |listed| {
         let words = if is_filtered && listed.list.total_count == 0 {

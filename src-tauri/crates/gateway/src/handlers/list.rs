@@ -35,7 +35,7 @@ fn read_rows(stores: &[Arc<Store>], params: &ListParams, filter: RowFilter, want
             found.rows.extend(rows.filter(|row| !nests || nested.contains_key(row.key.as_str()) == wants_children));
             found.count += reader.count_rows(filter)? - nested.len();
             nested.into_values().for_each(|parent| *found.child_counts.entry(parent).or_default() += 1);
-            if params.sort_by == Some(SortBy::Size) || params.include_sizes == Some(true) {
+            if params.wants_sizes() {
                 found.sizes.extend(reader.chat_sizes()?);
             }
             Ok(())

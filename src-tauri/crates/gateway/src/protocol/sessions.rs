@@ -27,7 +27,8 @@ pub struct SessionRow {
     pub channel: Option<String>,
     pub last_message_preview: Option<String>,
     pub updated_at: i64,
-    pub age_ms: i64,
+    /// Only from `creel sessions`.
+    pub age_ms: Option<i64>,
     pub archived: bool,
     pub pinned: bool,
     pub unread: bool,
@@ -123,6 +124,12 @@ pub struct ListParams {
     pub sort_by: Option<SortBy>,
     pub include_sizes: Option<bool>,
     pub include_derived_titles: Option<bool>,
+}
+
+impl ListParams {
+    pub(crate) fn wants_sizes(&self) -> bool {
+        self.sort_by == Some(SortBy::Size) || self.include_sizes == Some(true)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]

@@ -1,6 +1,6 @@
 //! OpenClaw's rows, agents, models and status, in our shapes.
 
-use creel_session::{Clock, SessionKey};
+use creel_session::SessionKey;
 use serde_json::{Value, json};
 
 use super::{OpenClaw, completed, items, text};
@@ -26,7 +26,6 @@ fn read_row(theirs: &Value, key: &SessionKey, is_main: bool) -> Option<SessionRo
     });
     let ours = json!({
         "agentId": key.agent().as_str(), "kind": key.kind(), "title": title.unwrap_or(key.rest()),
-        "ageMs": Clock::system().now().saturating_sub(theirs["updatedAt"].as_i64().unwrap_or(0)).max(0),
         // OpenClaw leaves out a count that is stale, and a meter at zero would be a lie.
         "contextTokensKnown": theirs["totalTokens"].is_u64() && theirs["contextTokens"].is_u64(),
     });
