@@ -10,9 +10,21 @@ use zbus::zvariant::Value;
 pub fn prepare() -> Result<(), &'static str> {
     let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     if is_set("DISPLAY") || is_set("WAYLAND_DISPLAY") {
+        paint_directly_without_gpu();
         return Ok(());
     }
     Err("there is no display to open a window on. On a server, use `creel gateway run` instead.")
+}
+
+/// In a virtual machine or a remote desktop, WebKit would emulate a GPU, which doubles the work of starting.
+#[expect(unsafe_code)]
+fn paint_directly_without_gpu() {
+    const SWITCH: &str = "WEBKIT_DISABLE_COMPOSITING_MODE";
+    let has_gpu = ["/dev/dri", "/dev/nvidiactl", "/dev/dxg"].iter().any(|device| std::path::Path::new(device).exists());
+    if !has_gpu && std::env::var_os(SWITCH).is_none() {
+        // SAFETY: there is no other thread yet.
+        unsafe { std::env::set_var(SWITCH, "1") }
+    }
 }
 
 fn session_bus(patience: Duration) -> zbus::Result<Connection> {

@@ -12,8 +12,11 @@ import { count } from "../lib/format";
 import { useDebounced } from "../lib/hooks";
 import { isComposing } from "../lib/keys";
 import { lack } from "../remote/host";
-import { TYPING_PAUSE_MS, targetOf } from "../search/hits";
+import { targetOf } from "../search/hits";
 import type { ChatFeed } from "./ChatFeed";
+
+// Each answer moves the view, which should not happen between two letters.
+const TYPING_PAUSE_MS = 150;
 
 /** Steps through the chat's whole history, starting from its newest match. */
 export function FindBar({ feed }: { feed: ChatFeed }) {
@@ -102,6 +105,7 @@ function useMatches(feed: ChatFeed, query: string) {
   const first = { query, offset: 0, steps: 0 };
   const [last, setLast] = useState(first);
   const place = last.query === query ? last : first;
+  if (place !== last) setLast(place);
   // No event makes it stale, or a reply would move the view.
   const found = useQuery({
     queryKey: ["find", feed.key, place],

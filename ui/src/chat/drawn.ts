@@ -1,4 +1,5 @@
 import { useEffect } from "react";
+import { useAfterPaint } from "../lib/hooks";
 import { createStore, useStore } from "../lib/store";
 
 const drawn = createStore<string | null>(null);
@@ -7,10 +8,8 @@ const drawn = createStore<string | null>(null);
 export const useIsDrawn = (key: string) => useStore(drawn) === key;
 
 export function useReportDrawn(key: string, isLoaded: boolean) {
+  const isPainted = useAfterPaint(isLoaded);
   useEffect(() => {
-    if (!isLoaded) return;
-    // A frame's callbacks run before it is painted, and a timer set from one runs after.
-    const frame = requestAnimationFrame(() => setTimeout(() => drawn.set(key)));
-    return () => cancelAnimationFrame(frame);
-  }, [key, isLoaded]);
+    if (isPainted) drawn.set(key);
+  }, [key, isPainted]);
 }

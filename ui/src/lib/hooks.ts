@@ -29,3 +29,15 @@ export function useOpenWhen<T>(wanted: boolean, open: T, closed: T) {
   }
   return [state, setState] as const;
 }
+
+/** Turns true once a frame in which `isReady` held has been painted. */
+export function useAfterPaint(isReady = true): boolean {
+  const [isPainted, setPainted] = useState(false);
+  useEffect(() => {
+    if (!isReady) return;
+    // A frame's callbacks run before it is painted, and a timer set from one runs after.
+    const frame = requestAnimationFrame(() => setTimeout(() => setPainted(true)));
+    return () => cancelAnimationFrame(frame);
+  }, [isReady]);
+  return isPainted;
+}

@@ -4,10 +4,11 @@ import { shortcut, useAction } from "../app/actions";
 import { IconButton } from "../components/Button";
 import { useDebounced } from "../lib/hooks";
 import { isComposing, moveCursor } from "../lib/keys";
-import { TYPING_PAUSE_MS } from "./hits";
 import { Results } from "./Results";
 import { useSearch } from "./useSearch";
 import "./search.css";
+
+const TYPING_PAUSE_MS = 40;
 
 type Props = {
   query: string;

@@ -1,9 +1,6 @@
 import type { SearchHit } from "../api/generated";
 import type { Target } from "../app/navigation";
 
-/** A search waits this long for the next key. */
-export const TYPING_PAUSE_MS = 40;
-
 export function targetOf({ sessionId, messageId, title, snippetParts }: SearchHit): Target {
   const words = snippetParts.filter((part) => part.matched).map((part) => part.text);
   return { sessionId, messageId, title, words };

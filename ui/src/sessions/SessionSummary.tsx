@@ -1,7 +1,8 @@
-import { Pin, Square, SquareCheck, SquareTerminal } from "lucide-react";
+import { PencilLine, Pin, Square, SquareCheck, SquareTerminal } from "lucide-react";
 import { memo, type ReactNode } from "react";
 import type { SessionRow } from "../api/generated";
 import { useApproval } from "../approvals/useApprovals";
+import { useDraft } from "../chat/drafts";
 import { Spinner } from "../components/Loaded";
 import { bytes, plural } from "../lib/format";
 import { fullTime, listTime } from "../lib/time";
@@ -10,7 +11,8 @@ import { lack } from "../remote/host";
 import { origin } from "./origin";
 
 /** A preview is cut anywhere, so it cannot be parsed; dropping the commonest marks is enough. */
-const withoutMarkup = (text: string) => text.replace(/\*\*|`+|^(#{1,6}|[-*>]) /g, "");
+const withoutMarkup = (text: string) =>
+  text.replace(/\*\*|`+|^(#{1,6}|[-*>]) /g, "").replace(/!?\[([^\]]*)\]\([^)]*\)?/g, "$1");
 
 type Props = {
   row: SessionRow;
@@ -23,6 +25,7 @@ type Props = {
 
 export const SessionSummary = memo(function SessionSummary({ row, now, ticked, children }: Props) {
   const { text, icon: Icon } = origin(row);
+  const hasDraft = useDraft(row.key).trim() !== "";
   const approval = useApproval(row.key);
   return (
     <>
@@ -41,6 +44,9 @@ export const SessionSummary = memo(function SessionSummary({ row, now, ticked, c
         <strong className="truncate" title={row.title}>
           {row.title}
         </strong>
+        {hasDraft && (
+          <PencilLine className="session-pin" role="img" aria-label="Has a draft" data-testid="has-draft" />
+        )}
         {row.pinned && <Pin className="session-pin" role="img" aria-label="Pinned" />}
         <span className="option-time" title={fullTime(row.updatedAt)}>
           {row.sizeBytes === undefined ? listTime(row.updatedAt, now) : bytes(row.sizeBytes)}

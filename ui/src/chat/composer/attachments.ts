@@ -8,7 +8,7 @@ const MOST_PICTURES = 8;
 export type Attached = { id: string; name: string; mimeType: string; url: string };
 
 const NONE: readonly Attached[] = [];
-// Too large for the webview's storage, so unlike a draft's text they last only until Creel quits.
+// Too large for the webview's storage, so unlike a draft's text they last only until the window closes.
 const attached = createStore<ReadonlyMap<string, readonly Attached[]>>(new Map());
 
 export const readAttached = (key: string) => attached.get().get(key) ?? NONE;
