@@ -134,12 +134,10 @@ test("opening, searching and scrolling", { timeout: 600_000 }, async () => {
   }
   report("The largest chat opens for the first time", openings[0], "ms", 150);
   report("The largest chat opens", median(openings), "ms", 150, listed(openings));
-  await app.screenshot("largest-chat");
 
   const searches = [];
   for (const word of WORDS) {
     searches.push(await typeInto(app, id("search-input"), word, `find('${id("search-hit")}')`));
-    await app.screenshot("large-search");
     await typeInto(app, id("search-input"), "", `find('${id("session-row")}')`);
   }
   report("Search answers, from the last key", median(searches), "ms", 150, listed(searches));

@@ -59,7 +59,9 @@ export class App {
   }
 
   static open(desktop: Desktop): Promise<App> {
-    const env = { ...desktop.env, TAURI_WEBVIEW_AUTOMATION: "true" };
+    const env: Env = { ...desktop.env, TAURI_WEBVIEW_AUTOMATION: "true" };
+    // With no GPU the app turns compositing off, and the driver's screenshots then stall.
+    if (process.env.CREEL_SCREENSHOT_DIR) env.WEBKIT_DISABLE_COMPOSITING_MODE = "0";
     const options = { binary: binary("creel-desktop"), args: [] };
     return App.drive("WebKitWebDriver", env, { "webkitgtk:browserOptions": options });
   }

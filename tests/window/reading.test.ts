@@ -62,7 +62,7 @@ test("code is coloured, and is copied as written", async () => {
   await app.click(id("composer"));
   await app.press(KEY.control, "v");
   await expect.poll(async () => (await app.see(id("composer"))).value).toBe(code);
-  await app.see(`${row(MAIN)} ${id("has-draft")}`);
+  expect(await elementCount(app, `${row(MAIN)} ${id("has-draft")}`)).toBe(1);
 });
 
 test("the page stays the same size through a long list, a long chat and a busy one", async () => {
