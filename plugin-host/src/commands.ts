@@ -1,7 +1,7 @@
 import type { Command } from "./contract";
 import { plugin } from "./plugin";
 import { llmFor } from "./runtime";
-import { at, type Fields, isName } from "./values";
+import { at, type Fields, isName, withoutNulls } from "./values";
 
 const commands = new Map<string, Command>();
 
@@ -32,7 +32,7 @@ export async function runCommand({
     return { text: `You are not allowed to use /${name}.` };
   }
   const reply = await command.handler({
-    ...context,
+    ...withoutNulls(context),
     config: plugin().config,
     runtimeContext: { llm: llmFor(context.agentId) },
   });

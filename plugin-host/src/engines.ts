@@ -6,7 +6,7 @@ import type { Request } from "./rpc";
 import { llmFor } from "./runtime";
 import { noteSession } from "./sessions";
 import { reportUnsupported } from "./unsupported";
-import { at, deepFreeze, type Fields, isRecord, messageOf } from "./values";
+import { at, deepFreeze, type Fields, isRecord, messageOf, withoutNulls } from "./values";
 
 const METHODS = [
   "bootstrap",
@@ -102,13 +102,13 @@ export async function callEngine(
 
 /** Adds what JSON cannot carry. */
 function withLiveParts(method: Method, params: Fields, agentId: string, abortSignal: AbortSignal): Fields {
-  const live = { ...params };
+  const live = withoutNulls(params);
   deepFreeze(live.runtimeSettings);
   if (Array.isArray(live.availableTools)) live.availableTools = new Set(live.availableTools);
   if (method === "compact" || method === "maintain") live.abortSignal = abortSignal;
   if (["bootstrap", "maintain", "assemble", "afterTurn", "commitTurn", "compact"].includes(method)) {
     live.runtimeContext = {
-      ...(params.runtimeContext as Fields | undefined),
+      ...withoutNulls(params.runtimeContext),
       config: plugin().config,
       llm: llmFor(agentId),
       ...(method === "maintain" && { rewriteTranscriptEntries }),

@@ -3,7 +3,7 @@ import { attempt } from "./log";
 import { plugin } from "./plugin";
 import type { Request } from "./rpc";
 import { reportUnsupported } from "./unsupported";
-import { type Fields, isRecord } from "./values";
+import { type Fields, isRecord, withoutNulls } from "./values";
 
 const FIRED = new Set([
   "gateway_start",
@@ -61,9 +61,10 @@ export function onEvent(name: string, handler: HookHandler): void {
 }
 
 export async function fireHook(
-  { name, event = {}, context = {} }: { name: string; event?: Fields; context?: Fields },
+  { name, ...given }: { name: string; event?: Fields; context?: Fields },
   { signal }: Request,
 ): Promise<Fields[]> {
+  const [event, context] = [withoutNulls(given.event), withoutNulls(given.context)];
   if (name === "session_before_compact") event.signal = signal;
   const toolParams = () => (name === "before_tool_call" ? JSON.stringify(event.params) : undefined);
   const results: Fields[] = [];

@@ -60,6 +60,7 @@ process.on("uncaughtException", (error) => {
 });
 serve(
   {
+    ping: () => null,
     load,
     start,
     stop,

@@ -1,6 +1,6 @@
 import type { CompactionProvider } from "./contract";
 import type { Request } from "./rpc";
-import type { Fields } from "./values";
+import { type Fields, withoutNulls } from "./values";
 
 export const compactionProviders = new Map<string, CompactionProvider>();
 
@@ -10,6 +10,6 @@ export async function summarize(
 ) {
   const found = compactionProviders.get(provider);
   if (!found) throw new Error(`the plugin registered no compaction provider "${provider}"`);
-  const summary = await found.summarize({ ...params, signal });
+  const summary = await found.summarize({ ...withoutNulls(params), signal });
   return typeof summary === "string" ? summary : null;
 }

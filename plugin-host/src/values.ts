@@ -15,6 +15,11 @@ export function at(value: unknown, ...keys: string[]): unknown {
   return keys.reduce((found, key) => (isRecord(found) ? found[key] : undefined), value);
 }
 
+/** JSON has `null` where OpenClaw leaves a field out, and default parameters tell the two apart. */
+export function withoutNulls(fields: unknown): Fields {
+  return Object.fromEntries(Object.entries(fields ?? {}).filter(([, value]) => value !== null));
+}
+
 export function deepFreeze<T>(value: T): T {
   if (typeof value === "object" && value !== null) Object.values(Object.freeze(value)).forEach(deepFreeze);
   return value;

@@ -138,6 +138,19 @@ need_openclaw() {
   export CREEL_OPENCLAW_DIR CREEL_OPENCLAW_NODE
 }
 
+# Real plugins, in a cache of npm's from which the tests install them with no network.
+need_plugins() {
+  local spec
+  CREEL_PLUGINS_DIR=$(binaries_dir npm-plugins)
+  CREEL_NPM_REGISTRY=$(npm config get registry)
+  export CREEL_PLUGINS_DIR CREEL_NPM_REGISTRY
+  for spec in @openclaw/kitchen-sink@0.3.0 context-mode@1.0.169 @mem0/openclaw-mem0@1.0.16; do
+    # npm chooses dependencies' versions to suit the Node that it runs on.
+    PATH=$(dirname "$CREEL_OPENCLAW_NODE"):$PATH npm_config_cache=$CREEL_PLUGINS_DIR/cache npm_config_legacy_peer_deps=true \
+      need_npm_package "$CREEL_PLUGINS_DIR/${spec##*/}" "${spec%@*}" "${spec##*@}"
+  done
+}
+
 # OpenAI's Python client, in a folder of its own. Wheels run no install script.
 need_openai_client() {
   local version=3.77.0
