@@ -14,7 +14,7 @@ import { NO_RESETS, Sandbox } from "../support/sandbox";
 import { checkpoints, useProvider } from "../support/turns";
 
 /** Installs a package with the real npm, from a cache that was filled beforehand, and starts a gateway. */
-async function startWith(spec: string, settings: Record<string, unknown>) {
+async function startWith(spec: string, ...commands: string[][]) {
   refuseNetwork();
   const [sandbox, provider] = [new Sandbox(), await Provider.start()];
   Object.assign(sandbox.env, {
@@ -22,23 +22,22 @@ async function startWith(spec: string, settings: Record<string, unknown>) {
     npm_config_cache: join(setting("CREEL_PLUGINS_DIR"), "cache"),
     npm_config_registry: setting("CREEL_NPM_REGISTRY"),
     npm_config_offline: "true",
+    MEM0_KEY: "key-of-mem0",
     MEM0_TELEMETRY: "false",
   });
   useProvider(sandbox, provider, { settings: NO_RESETS });
   await sandbox.text("plugins", "install", spec);
-  for (const [key, value] of Object.entries(settings))
-    await sandbox.text("config", "set", key, JSON.stringify(value));
+  for (const command of commands) await sandbox.text(...command);
   const { client } = await startGateway(sandbox);
   const say = async (message: string) => textOf((await client.turn(MAIN, message)).message);
   return { sandbox, provider, client, say };
 }
 
 const KITCHEN_SINK = "@openclaw/kitchen-sink@0.3.0";
+const SINK_ID = "openclaw-kitchen-sink-fixture";
 
 test("kitchen-sink: its engine assembles and delegates, and its tool and command answer", async () => {
-  const { provider, client, say } = await startWith(KITCHEN_SINK, {
-    "plugins.slots.contextEngine": "openclaw-kitchen-sink-fixture",
-  });
+  const { provider, client, say } = await startWith(KITCHEN_SINK, ["plugins", "select", SINK_ID]);
   provider.will("turn", { calls: [["kitchen_sink_search", { query: "tides" }]] });
   await say("Look up the tides.");
   expect(provider.lastTurn.system).toMatch(/^Kitchen Sink context engine fixture is active\./);
@@ -54,19 +53,22 @@ test("kitchen-sink: its engine assembles and delegates, and its tool and command
 });
 
 test("kitchen-sink: its compaction provider writes the summary", async () => {
-  const { provider, say } = await startWith(KITCHEN_SINK, {
-    "plugins.entries.openclaw-kitchen-sink-fixture.config.personality": "conformance",
-    "agents.defaults.compaction.provider": "kitchen-sink-compaction",
-  });
+  const { provider, say } = await startWith(
+    KITCHEN_SINK,
+    ["plugins", "configure", SINK_ID, '{"personality": "conformance"}'],
+    ["config", "set", "agents.defaults.compaction.provider", "kitchen-sink-compaction"],
+  );
   for (const message of ["High tide is at noon.", "/compact", "Go on."]) await say(message);
   expect(provider.lastTurn.text).toContain("Kitchen Sink compacted 2 turns");
   expect(provider.of("summary")).toEqual([]);
 });
 
 test("context-mode: its hooks guide, guard and record tool calls, and bring them back after a compaction", async () => {
-  const { sandbox, provider, say } = await startWith("context-mode@1.0.169", {
-    "plugins.slots.contextEngine": "context-mode",
-  });
+  const { sandbox, provider, say } = await startWith("context-mode@1.0.169", [
+    "plugins",
+    "select",
+    "context-mode",
+  ]);
   put(sandbox.path(".claude/settings.json"), JSON.stringify({ permissions: { deny: ["Bash(echo no*)"] } }));
   provider.will("turn", {
     calls: [
@@ -85,6 +87,10 @@ test("context-mode: its hooks guide, guard and record tool calls, and bring them
   await say("Thank you.");
   expect(provider.lastTurn.system).toContain("context-mode: routing block injected");
   expect(provider.lastTurn.system).not.toContain("tides.md");
+
+  for (let turn = 0; turn < 7; turn++) await say("Calm sea and a light wind. ".repeat(500));
+  await say("Where were we?");
+  expect(provider.of("turn").filter(({ system }) => system.includes("tides.md"))).toHaveLength(1);
 });
 
 test("mem0: in the memory slot, it recalls before a turn, captures after it, and searches on request", async () => {
@@ -100,10 +106,14 @@ test("mem0: in the memory slot, it recalls before a turn, captures after it, and
   onTestFinished(() => server.close().closeAllConnections());
   const baseUrl = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 
-  const { provider, say } = await startWith("@mem0/openclaw-mem0@1.0.16", {
-    "plugins.slots.memory": "openclaw-mem0",
-    "plugins.entries.openclaw-mem0.config": { baseUrl, apiKey: "key-of-mem0", userId: "owner" },
-  });
+  // biome-ignore lint/suspicious/noTemplateCurlyInString: how settings name a variable
+  const config = JSON.stringify({ baseUrl, apiKey: "${MEM0_KEY}", userId: "owner" });
+  const { provider, say } = await startWith("@mem0/openclaw-mem0@1.0.16", [
+    "plugins",
+    "configure",
+    "openclaw-mem0",
+    config,
+  ]);
   await say("What is my boat called? I have just moved her to the mooring by the old lifeboat station.");
   expect(provider.lastTurn.text).toContain("The boat is called Petrel.");
   await expect.poll(() => received).toContainEqual(expect.stringMatching(/memories\/add.*lifeboat/s));

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { startGateway } from "../support/gateway";
 import { MAIN } from "../support/openclaw";
-import { checkpoints, type Setup, shown, startTurns } from "../support/turns";
+import { checkpoints, failure, type Setup, shown, startTurns } from "../support/turns";
 
 function startExample(id: string, config: object, setup: Setup = {}) {
   const paths = [join(import.meta.dirname, "../../examples/plugins", id)];
@@ -60,10 +60,10 @@ describe("the owning example", () => {
   });
 
   test("stays in charge when the model refuses to summarise", async () => {
-    const { provider, say } = await startExample("sliding-summary", { keepTurns: 1 });
+    const { provider, client, say } = await startExample("sliding-summary", { keepTurns: 1 });
     for (const words of ["One.", "Two."]) await say(words);
     provider.will("summary", { status: 400, message: "Not today" });
-    await say("/compact");
+    expect(await failure(client, "/compact")).toContain("Not today");
     await say("/compact");
     await say("Three.");
     expect(provider.lastTurn.text).toContain("Earlier in this chat:");
