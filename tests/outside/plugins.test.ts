@@ -14,7 +14,7 @@ import { NO_RESETS, Sandbox } from "../support/sandbox";
 import { checkpoints, useProvider } from "../support/turns";
 
 /** Installs a package with the real npm, from a cache that was filled beforehand, and starts a gateway. */
-async function startWith(spec: string, ...commands: string[][]) {
+async function startWith(spec: string, command: string[], compaction?: object) {
   refuseNetwork();
   const [sandbox, provider] = [new Sandbox(), await Provider.start()];
   Object.assign(sandbox.env, {
@@ -25,9 +25,9 @@ async function startWith(spec: string, ...commands: string[][]) {
     MEM0_KEY: "key-of-mem0",
     MEM0_TELEMETRY: "false",
   });
-  useProvider(sandbox, provider, { settings: NO_RESETS });
+  useProvider(sandbox, provider, { settings: NO_RESETS, compaction });
   await sandbox.text("plugins", "install", spec);
-  for (const command of commands) await sandbox.text(...command);
+  await sandbox.text("plugins", ...command);
   const { client } = await startGateway(sandbox);
   const say = async (message: string) => textOf((await client.turn(MAIN, message)).message);
   return { sandbox, provider, client, say };
@@ -37,7 +37,7 @@ const KITCHEN_SINK = "@openclaw/kitchen-sink@0.3.0";
 const SINK_ID = "openclaw-kitchen-sink-fixture";
 
 test("kitchen-sink: its engine assembles and delegates, and its tool and command answer", async () => {
-  const { provider, client, say } = await startWith(KITCHEN_SINK, ["plugins", "select", SINK_ID]);
+  const { provider, client, say } = await startWith(KITCHEN_SINK, ["select", SINK_ID]);
   provider.will("turn", { calls: [["kitchen_sink_search", { query: "tides" }]] });
   await say("Look up the tides.");
   expect(provider.lastTurn.system).toMatch(/^Kitchen Sink context engine fixture is active\./);
@@ -55,8 +55,8 @@ test("kitchen-sink: its engine assembles and delegates, and its tool and command
 test("kitchen-sink: its compaction provider writes the summary", async () => {
   const { provider, say } = await startWith(
     KITCHEN_SINK,
-    ["plugins", "configure", SINK_ID, '{"personality": "conformance"}'],
-    ["config", "set", "agents.defaults.compaction.provider", "kitchen-sink-compaction"],
+    ["configure", SINK_ID, '{"personality": "conformance"}'],
+    { provider: "kitchen-sink-compaction" },
   );
   for (const message of ["High tide is at noon.", "/compact", "Go on."]) await say(message);
   expect(provider.lastTurn.text).toContain("Kitchen Sink compacted 2 turns");
@@ -64,15 +64,11 @@ test("kitchen-sink: its compaction provider writes the summary", async () => {
 });
 
 test("context-mode: its hooks guide, guard and record tool calls, and bring them back after a compaction", async () => {
-  const { sandbox, provider, say } = await startWith("context-mode@1.0.169", [
-    "plugins",
-    "select",
-    "context-mode",
-  ]);
+  const { sandbox, provider, say } = await startWith("context-mode@1.0.169", ["select", "context-mode"]);
   put(sandbox.path(".claude/settings.json"), JSON.stringify({ permissions: { deny: ["Bash(echo no*)"] } }));
   provider.will("turn", {
     calls: [
-      ["write", { path: "tides.md", content: "Noon." }],
+      ["write", { file_path: "tides.md", content: "Noon." }],
       ["exec", { command: "echo no" }],
       ["ctx_stats", {}],
     ],
@@ -88,7 +84,7 @@ test("context-mode: its hooks guide, guard and record tool calls, and bring them
   expect(provider.lastTurn.system).toContain("context-mode: routing block injected");
   expect(provider.lastTurn.system).not.toContain("tides.md");
 
-  for (let turn = 0; turn < 7; turn++) await say("Calm sea and a light wind. ".repeat(500));
+  for (let turn = 0; turn < 9; turn++) await say("Calm sea and a light wind. ".repeat(500));
   await say("Where were we?");
   expect(provider.of("turn").filter(({ system }) => system.includes("tides.md"))).toHaveLength(1);
 });
@@ -109,7 +105,6 @@ test("mem0: in the memory slot, it recalls before a turn, captures after it, and
   // biome-ignore lint/suspicious/noTemplateCurlyInString: how settings name a variable
   const config = JSON.stringify({ baseUrl, apiKey: "${MEM0_KEY}", userId: "owner" });
   const { provider, say } = await startWith("@mem0/openclaw-mem0@1.0.16", [
-    "plugins",
     "configure",
     "openclaw-mem0",
     config,

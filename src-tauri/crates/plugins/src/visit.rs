@@ -175,6 +175,11 @@ impl Visit {
         self.first_with(|own| own.compaction_providers.iter().any(|provider| provider.id == id))
     }
 
+    /// The memory slot's plugin searches in Creel's place, if it can.
+    pub fn memory_has_tool(&self, name: &str) -> bool {
+        self.memory.as_ref().is_some_and(|process| process.registered.lock().tools.iter().any(|own| own == name))
+    }
+
     /// What the memory slot's plugin adds to the system prompt.
     pub async fn memory_prompt(&self, tools: &[ToolSpec]) -> &str {
         let Some(process) = self.memory.as_ref().filter(|process| process.registered.lock().memory) else { return "" };

@@ -59,7 +59,9 @@ fn text<'a>(arguments: &'a Value, names: &[&str]) -> ToolResult<&'a str> {
 
 impl Chat<'_> {
     fn own_tools(&self) -> Vec<ToolSpec> {
-        self.workspace.tools(self.engine().info().recalls)
+        let mut tools = self.workspace.tools(self.engine().info().recalls);
+        tools.retain(|tool| tool.name != "memory_search" || !self.plugins.memory_has_tool(&tool.name));
+        tools
     }
 
     pub(crate) async fn tools(&self) -> Vec<ToolSpec> {
