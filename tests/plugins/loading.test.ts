@@ -10,7 +10,7 @@ type Files = Record<string, string>;
 const showing = (expression: string) => `(api) => api.registerContextEngine("probe", () => ({
   info: { id: "probe", name: "Probe" },
   ingest: () => ({ ingested: false }),
-  compact: () => ({ ok: true, compacted: false }),
+  compact: async (params) => (await import("${CORE}")).delegateCompactionToRuntime(params),
   assemble: async ({ messages }) => ({ messages, estimatedTokens: 0, systemPromptAddition: "<<" + (${expression}) + ">>" }),
 }))`;
 
@@ -216,4 +216,17 @@ test("a hook may edit a tool's arguments in place, and one that throws is skippe
   await say("Echo.");
   expect(provider.results).toEqual(["said first second"]);
   expect(JSON.stringify(provider.lastTurn.body.tools)).not.toContain("opt_in");
+});
+
+test("handlers of OpenClaw's older events hear of /new and of compactions", async () => {
+  const { shown, say } = await startProbe({
+    "index.mjs": `const heard = [];
+      export default (api) => {
+        const events = ["gateway:startup", "command:new", "session:compact:after"];
+        api.registerHook(events, ({ type, action }) => heard.push(type + ":" + action));
+        (${showing(`heard.join(" ")`)})(api);
+      };`,
+  });
+  for (const message of ["Hello.", "/compact", "/reset", "Hello.", "/new"]) await say(message);
+  expect(await shown()).toBe("gateway:startup session:compact:after command:new");
 });
