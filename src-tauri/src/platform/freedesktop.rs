@@ -6,8 +6,26 @@ use std::time::Duration;
 use zbus::blocking::{Connection, Proxy, connection};
 use zbus::zvariant::Value;
 
-/// With no display GTK panics, with no hint at what to do.
 pub fn prepare() -> Result<(), &'static str> {
+    #[cfg(target_env = "gnu")]
+    give_back_freed_memory();
+    require_display()
+}
+
+/// Left to itself, glibc keeps for each thread about twice the largest list that the thread has read.
+#[cfg(target_env = "gnu")]
+#[expect(unsafe_code)]
+fn give_back_freed_memory() {
+    use std::ffi::c_int;
+    const M_TRIM_THRESHOLD: c_int = -1;
+    unsafe extern "C" {
+        safe fn mallopt(option: c_int, value: c_int) -> c_int;
+    }
+    mallopt(M_TRIM_THRESHOLD, 1 << 20);
+}
+
+/// Without this check GTK panics, with no hint at what to do.
+fn require_display() -> Result<(), &'static str> {
     let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     if is_set("DISPLAY") || is_set("WAYLAND_DISPLAY") {
         paint_directly_without_gpu();
