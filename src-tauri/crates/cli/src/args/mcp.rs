@@ -34,8 +34,10 @@ pub enum McpAction {
     #[command(visible_alias = "tools")]
     Configure {
         name: String,
+        /// Offer its tools again
         #[arg(long, conflicts_with = "disable")]
         enable: bool,
+        /// Keep its settings, and offer none of its tools
         #[arg(long)]
         disable: bool,
         /// Offer all its tools again
@@ -71,6 +73,7 @@ pub struct NewMcpServer {
     /// A variable for it. ${NAME} in the value stands for one of the gateway's
     #[arg(long, value_name = "NAME=VALUE", requires = "command")]
     pub env: Vec<String>,
+    /// The folder that the program starts in
     #[arg(long, value_name = "DIR", requires = "command")]
     pub cwd: Option<String>,
     /// Its streamable HTTP address
