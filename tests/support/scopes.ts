@@ -3,7 +3,7 @@ const names = (text: string) => text.trim().split(/\s+/);
 // A method that is named in neither list must need `operator.admin`, so that none is opened by oversight.
 
 export const READ_METHODS = names(`
-  health status overview agents.list models.list commands.list settings.get settings.fields config.get storage.usage
+  health status overview agents.list models.list runners.list commands.list settings.get settings.fields config.get storage.usage
   sessions.list sessions.describe sessions.resolve sessions.preview sessions.search sessions.usage
   sessions.subscribe sessions.unsubscribe sessions.messages.subscribe sessions.messages.unsubscribe
   sessions.earlier sessions.removed sessions.branches.list context.preview context.timeline context.recalled

@@ -153,6 +153,7 @@ impl Chat<'_> {
         };
         Some(
             opened?
+                .and_then(|model| self.admit(model))
                 .map(|model| Seat { window: model.info().window, model, is_stand_in: false })
                 .map_err(AgentError::NoModel),
         )

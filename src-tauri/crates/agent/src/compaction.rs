@@ -79,7 +79,9 @@ impl Chat<'_> {
             if let Some(refusal) = self.engine().refusal("manual-compact", runner) {
                 return Err(AgentError::Engine(refusal));
             }
-            self.carry_out(requested.job(self, keep_recent, instructions, self.engine())).await
+            let compaction = self.carry_out(requested.job(self, keep_recent, instructions, self.engine())).await?;
+            let Ok(seat) = &requested.seat else { return Ok(compaction) };
+            self.compact_thread(seat, compaction).await
         })
         .await
     }

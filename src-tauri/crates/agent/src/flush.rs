@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use creel_context::fit;
-use creel_models::{ModelError, Request};
+use creel_models::{ModelError, Request, Runner};
 use creel_session::{Message, tokens};
 
 use crate::chat::{AgentError, Chat, Pick, Seat, Trigger};
@@ -24,6 +24,7 @@ impl Chat<'_> {
         let cycle = entry.count("compactionCount").unwrap_or(0);
         if !settings.enabled
             || is_heartbeat
+            || seat.model.runner() == Runner::CLI
             || !self.workspace.is_writable()
             || entry.count("memoryFlushCompactionCount") == Some(cycle)
         {
@@ -55,7 +56,7 @@ impl Chat<'_> {
         let planner = self.planner(seat.window);
         let settings = &planner.settings.memory_flush;
         let loaded = self.load(&seat.model.info().id, seat.window).await?;
-        if loaded.tools.is_empty() {
+        if loaded.tools.is_empty() || seat.model.runner() == Runner::CLI {
             return Ok(());
         }
         let extra = settings.system_prompt.as_ref().map(|extra| format!("\n\n{extra}")).unwrap_or_default();
@@ -63,6 +64,7 @@ impl Chat<'_> {
         // A context that fits goes whole. One that is cut anyway leaves more for the estimate's error.
         let limit = if loaded.size.measured <= budget.room() { budget.room() } else { budget.threshold() };
         let mut room = loaded.room_for_messages(limit).saturating_sub(tokens::estimate(&extra));
+        let turn = self.runners_turn(seat, &loaded, true);
         // The same tools, prompt and thinking as a turn, so that the provider's cache is hit.
         let Loaded { conversation, system_prompt, tools, .. } = loaded;
         let (system_prompt, mut messages) = (system_prompt + &extra, conversation.into_messages());
@@ -75,8 +77,14 @@ impl Chat<'_> {
             let (mut draft, silence) = (Draft::default(), Duration::from_secs(planner.settings.timeout_seconds.max(1)));
             // Half of what is free. The rest is for the estimate's error.
             let max_output = Some((budget.reserve / 4).clamp(128, 2048));
-            let request =
-                Request { tools: &tools, max_output, thinking, silence, ..Request::new(&system_prompt, &messages) };
+            let request = Request {
+                tools: &tools,
+                max_output,
+                thinking,
+                silence,
+                turn: turn.as_ref(),
+                ..Request::new(&system_prompt, &messages)
+            };
             let streamed =
                 self.cancel.run_until_cancelled(seat.model.stream(request, &mut |delta| draft.add(delta))).await;
             match streamed.ok_or(AgentError::Cancelled)? {

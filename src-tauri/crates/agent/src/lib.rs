@@ -17,6 +17,7 @@ mod preview;
 mod recalling;
 mod request;
 mod revision;
+mod runner;
 mod tools;
 mod trouble;
 mod turn;

@@ -118,6 +118,7 @@ impl Chat<'_> {
         let room = if is_unchecked { u64::MAX } else { mending.room.unwrap_or(u64::MAX).min(budget.room()) };
         let thinking =
             if mending.omitted.contains_key(REASONING_REFUSED) { Thinking::Off } else { self.thinking(&loaded) };
+        let turn = self.runners_turn(seat, &loaded, false);
         let Outgoing { system_prompt, mut messages, tools, projection, mut estimate, measured } =
             self.outgoing(loaded, seat.window, room);
         if messages.last().is_none_or(|last| last.role() == Role::Assistant && last.calls().next().is_none()) {
@@ -136,6 +137,7 @@ impl Chat<'_> {
             max_output,
             thinking,
             projection: projection.as_ref(),
+            turn: turn.as_ref(),
             ..Request::new(&system_prompt, &messages)
         };
         // A failed attempt may have left a few characters that were held back.

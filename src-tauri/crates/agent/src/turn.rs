@@ -117,7 +117,7 @@ impl Chat<'_> {
                 return Ok(Size { measured, estimated, context_bytes, ..Size::default() });
             }
             for call in &draft.calls {
-                self.run_call(Call::of(call)).await?;
+                self.run_call(Call::of(call), chain.seat.as_ref()).await?;
             }
             if self.cancel.is_cancelled() {
                 return Err(AgentError::Cancelled);
@@ -215,9 +215,12 @@ impl Chat<'_> {
     }
 
     /// The call is on disk before it runs and its result right after, so no crash makes it run twice.
-    async fn run_call(&self, call: Call<'_>) -> Result<(), AgentError> {
+    async fn run_call(&self, call: Call<'_>, seat: Option<&Seat>) -> Result<(), AgentError> {
         self.host.tool(call.id, call.name, ToolStage::Started { arguments: call.arguments });
-        let result = self.use_tool_with_hooks(call).await.0;
+        let result = match seat.and_then(|seat| seat.model.result_of(call.id)) {
+            Some(made) => call.result(made, self.clock.now()).0,
+            None => self.use_tool_with_hooks(call).await.0,
+        };
         let is_error = result["isError"] == true;
         self.append_message(&result, |_| {}).await?;
         self.host.tool(call.id, call.name, ToolStage::Ended { is_error, content: &result["content"] });

@@ -18,4 +18,6 @@ pub enum ConfigError {
     MissingVariable(String),
     #[error("The API key cannot be read: {0}. Enter it again in Settings.")]
     MissingKey(String),
+    #[error("{0}")]
+    Runner(String),
 }

@@ -13,6 +13,7 @@ mod notifications;
 mod plugins;
 pub mod private;
 mod recall;
+mod runners;
 mod schedules;
 mod secrets;
 mod session;
@@ -31,6 +32,10 @@ pub use model::{ModelConfig, ModelEntry, Provider, Thinking};
 pub use notifications::Notifications;
 pub use plugins::{PluginEntry, Plugins};
 pub use recall::Recall;
+pub use runners::{
+    AppServer, CliBackend, CliInput, CliOutput, CodexMode, HomeScope, ImageMode, Runtime, SessionMode,
+    SystemPromptWhen, is_openai_address,
+};
 pub use schedules::Heartbeat;
 pub use secrets::{ApiKey, KeySource, Secrets};
 pub use session::{Maintenance, MaintenanceMode, Patience, WriteLock};

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::error::ConfigError;
+use crate::runners::Runtime;
 use crate::secrets::ApiKey;
 use crate::settings::Settings;
 
@@ -71,6 +72,7 @@ pub struct Provider {
     pub api_key: Option<ApiKey>,
     pub headers: BTreeMap<String, ApiKey>,
     pub models: Vec<ModelEntry>,
+    pub agent_runtime: serde_json::Value,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -83,6 +85,7 @@ pub struct ModelEntry {
     pub context_window: Option<u64>,
     pub context_tokens: Option<u64>,
     pub max_tokens: Option<u64>,
+    pub agent_runtime: serde_json::Value,
     /// Only for show, so an odd value is no reason to refuse the settings.
     cost: serde_json::Value,
 }
@@ -118,6 +121,13 @@ pub struct ModelConfig {
     pub context_cap: Option<u64>,
     pub max_output: Option<u64>,
     pub takes_images: bool,
+    pub runtime: Runtime,
+}
+
+impl ModelConfig {
+    pub fn name(&self) -> String {
+        format!("{}/{}", self.provider, self.id)
+    }
 }
 
 impl Settings {
@@ -127,27 +137,57 @@ impl Settings {
 
     /// The agent's own model, else the default one.
     pub fn model_of_agent(&self, agent: &str) -> Result<ModelConfig, ConfigError> {
-        self.model_named(self.choices(agent).find_map(ModelChoice::primary).ok_or(ConfigError::NoModel)?)
+        self.model_named_for(agent, self.choices(agent).find_map(ModelChoice::primary).ok_or(ConfigError::NoModel)?)
     }
 
     /// Those that are not set up are passed over.
     pub fn fallbacks_of_agent(&self, agent: &str) -> Vec<ModelConfig> {
         let names = self.choices(agent).find_map(ModelChoice::fallbacks).unwrap_or_default();
-        names.iter().filter_map(|name| self.model_named(name).ok()).collect()
+        names.iter().filter_map(|name| self.model_named_for(agent, name).ok()).collect()
+    }
+
+    /// Every model that is chosen somewhere under `agents`.
+    pub(crate) fn model_names(&self) -> impl Iterator<Item = &str> {
+        let defaults = &self.agents.defaults;
+        let places = self.agents.all().map(|(_, agent)| (&agent.model, &agent.models));
+        places.chain([(&defaults.model, &defaults.models)]).flat_map(|(choice, models)| {
+            let fallbacks = choice.iter().filter_map(ModelChoice::fallbacks).flatten();
+            choice.iter().filter_map(ModelChoice::primary).chain(fallbacks.chain(models.keys()).map(String::as_str))
+        })
+    }
+
+    /// Those that providers list, and then those that are only chosen.
+    pub fn known_models(&self, agent: &str) -> Vec<ModelConfig> {
+        let listed = self.models.providers.iter().flat_map(|(name, provider)| {
+            provider.models.iter().filter_map(|entry| self.model_for(agent, Some(name), &entry.id))
+        });
+        let chosen = self.model_names().filter(|name| !name.ends_with('*'));
+        let mut seen = std::collections::HashSet::new();
+        let all = listed.chain(chosen.filter_map(|name| self.model_named_for(agent, name).ok()));
+        all.filter(|model| seen.insert(model.name())).collect()
     }
 
     /// `provider/model`, or a model that some provider lists.
     pub fn model_named(&self, name: &str) -> Result<ModelConfig, ConfigError> {
+        self.model_named_for(self.agents.default_id(), name)
+    }
+
+    /// An agent can have a runner of its own for a model.
+    pub fn model_named_for(&self, agent: &str, name: &str) -> Result<ModelConfig, ConfigError> {
         let name = name.trim();
         let qualified = name
             .split_once('/')
             .filter(|(_, id)| !id.is_empty())
-            .and_then(|(provider, id)| self.model(Some(provider), id));
-        qualified.or_else(|| self.model(None, name)).ok_or_else(|| ConfigError::UnknownProvider(name.into()))
+            .and_then(|(provider, id)| self.model_for(agent, Some(provider), id));
+        qualified.or_else(|| self.model_for(agent, None, name)).ok_or_else(|| ConfigError::UnknownProvider(name.into()))
     }
 
     /// With no provider, the first one that lists the model.
     pub fn model(&self, provider: Option<&str>, id: &str) -> Option<ModelConfig> {
+        self.model_for(self.agents.default_id(), provider, id)
+    }
+
+    pub fn model_for(&self, agent: &str, provider: Option<&str>, id: &str) -> Option<ModelConfig> {
         let listed = self.models.providers.iter().find(|(name, known)| match provider {
             Some(wanted) => name.eq_ignore_ascii_case(wanted),
             None => known.models.iter().any(|entry| entry.id == id),
@@ -155,9 +195,11 @@ impl Settings {
         let name = listed.map(|(name, _)| name.as_str()).or(provider)?;
         let unlisted = Provider::default();
         let found = listed.map_or(&unlisted, |(_, found)| found);
-        let entry = found.models.iter().find(|entry| entry.id == id).cloned().unwrap_or_default();
+        let entry = found.models.iter().find(|entry| entry.id == id).cloned();
+        let entry = entry.unwrap_or_else(|| ModelEntry { id: id.into(), ..Default::default() });
         let caps = [entry.context_tokens, self.agents.defaults.context_tokens];
         let mut config = ModelConfig {
+            runtime: self.runtime(agent, name, found, &entry),
             provider: name.into(),
             id: id.into(),
             api: entry.api.or_else(|| found.api.clone()),
@@ -170,12 +212,19 @@ impl Settings {
             // Where the settings do not say, the server's refusal does.
             takes_images: entry.input.is_empty() || entry.input.iter().any(|kind| kind == "image"),
         };
+        // Another runner has a sign-in of its own.
+        let is_embedded = config.runtime == Runtime::Embedded;
         if config.base_url.is_empty() {
-            let [_, address, api, variable] =
-                BUILT_IN.into_iter().find(|[known, ..]| name.eq_ignore_ascii_case(known))?;
-            if config.keys.is_empty() {
-                std::env::var_os(variable)?;
+            let Some([_, address, api, variable]) =
+                BUILT_IN.into_iter().find(|[known, ..]| name.eq_ignore_ascii_case(known))
+            else {
+                return (!is_embedded).then_some(config);
+            };
+            if config.keys.is_empty() && std::env::var_os(variable).is_some() {
                 config.keys.push(ApiKey::Variable(variable.into()));
+            }
+            if config.keys.is_empty() && is_embedded {
+                return None;
             }
             config.base_url = address.into();
             config.api.get_or_insert(api.into());

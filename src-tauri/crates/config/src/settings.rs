@@ -88,6 +88,11 @@ pub struct Agents {
 pub struct AgentDefaults {
     #[serde(skip_serializing)]
     pub model: Option<ModelChoice>,
+    /// By `provider/model` or `provider/*`. Of each, only `agentRuntime` is used.
+    #[serde(skip_serializing)]
+    pub models: BTreeMap<String, Value>,
+    #[serde(skip_serializing)]
+    pub cli_backends: BTreeMap<String, Value>,
     pub context_tokens: Option<u64>,
     pub thinking_default: Thinking,
     pub verbose_default: Option<String>,
@@ -107,6 +112,7 @@ pub struct Agent {
     pub name: Option<String>,
     heartbeat: Option<Heartbeat>,
     pub model: Option<ModelChoice>,
+    pub models: BTreeMap<String, Value>,
     pub agent_dir: Option<String>,
     pub workspace: Option<String>,
     pub sandbox: Sandbox,

@@ -11,6 +11,7 @@ mod liveness;
 mod maintenance;
 mod migration;
 mod report;
+mod runners;
 mod samples;
 mod settings;
 mod source;

@@ -38,6 +38,7 @@ pub enum SettingsGroupId {
     DiskBudget,
     SharedDirectMessages,
     McpServers,
+    Runners,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
@@ -146,6 +147,7 @@ fn groups(written: &Value, resets_daily: bool) -> Vec<SettingsGroup> {
     let destroys = "These limits allow old chats to be destroyed for good.";
     let shares = "Everyone who writes to the agent would share one chat, and could learn what the others said.";
     let runs = "These run with your rights, and the agent calls their tools without asking you.";
+    let starts = "Chats would be answered by these programs, which run with your rights.";
     let all = [
         (Providers, "Model providers", None, json!({"models": {"providers": providers.collect::<Value>()}})),
         (Agents, "Agents and their models", None, json!({"agents": {"defaults": defaults, "entries": entries}})),
@@ -153,6 +155,7 @@ fn groups(written: &Value, resets_daily: bool) -> Vec<SettingsGroup> {
         (DiskBudget, "Disk budget", Some(destroys), json!({"session": {"maintenance": budget}})),
         (SharedDirectMessages, "Shared direct messages", Some(shares), json!({"session": sharing})),
         (McpServers, "MCP servers", Some(runs), json!({"mcp": pick(&written["mcp"], &["servers"])})),
+        (Runners, "Codex and CLI back ends", Some(starts), crate::runners::runner_settings(written)),
     ];
     let group = |(id, title, caution, patch): (_, &str, Option<&str>, Value)| {
         let mut values = Vec::new();
@@ -163,9 +166,16 @@ fn groups(written: &Value, resets_daily: bool) -> Vec<SettingsGroup> {
     all.into_iter().filter_map(group).collect()
 }
 
+fn is_runners(path: &str) -> bool {
+    path.starts_with("agents.defaults.cliBackends.") || path.starts_with("plugins.entries.codex.")
+}
+
 fn describe(path: &str, value: &Value, lines: &mut Vec<String>) {
     match value {
         _ if path.ends_with(".apiKey") || path.ends_with(".headers") => lines.push(format!("{path}: (hidden)")),
+        _ if is_runners(path) && [".env", "rgs", "Token", ".url"].iter().any(|end| path.ends_with(end)) => {
+            lines.push(format!("{path}: (hidden)"))
+        }
         // Any of a server's settings can hold a key.
         _ if path.starts_with("mcp.servers.") => lines.push(path.into()),
         Value::Object(fields) if fields.is_empty() && path.starts_with("agents.entries.") => lines.push(path.into()),

@@ -158,10 +158,8 @@ fn status(view: &SessionRow, settings: &Settings, engine: &EngineState) -> Strin
 }
 
 fn models(view: &SessionRow, settings: &Settings) -> String {
-    let providers = settings.models.providers.iter();
-    let known: String = providers
-        .flat_map(|(name, provider)| provider.models.iter().map(move |model| format!("\n- `{name}/{}`", model.id)))
-        .collect();
+    let known: String =
+        settings.known_models(&view.agent_id).iter().map(|model| format!("\n- `{}`", model.name())).collect();
     format!("This chat uses {}. `/model provider/model` changes that.\n{known}", model_name(view))
 }
 

@@ -107,6 +107,7 @@ impl Gateway {
         self.tasks.close();
         self.tasks.wait().await;
         self.plugins.close().await;
+        self.models.codex.close().await;
         self.stores.close();
     }
 

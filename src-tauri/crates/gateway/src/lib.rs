@@ -25,6 +25,7 @@ mod plugins;
 pub mod protocol;
 pub mod remote;
 mod rows;
+mod runners;
 mod runs;
 mod schedule;
 mod serving;

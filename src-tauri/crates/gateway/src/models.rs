@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use creel_config::{ApiKey, ConfigError, ModelConfig, Secrets, Settings};
-use creel_models::{Endpoint, HttpModel, Window};
+use creel_config::{ApiKey, ConfigError, ModelConfig, Runtime, Secrets, Settings};
+use creel_models::{Endpoint, HttpModel, Model, Window};
+use creel_runners::{Queues, Servers};
 use creel_session::AgentId;
 use creel_store::Listing;
 use parking_lot::Mutex;
@@ -27,6 +28,8 @@ struct Served {
 #[derive(Default)]
 pub(crate) struct Models {
     pub secrets: Secrets,
+    pub codex: Arc<Servers>,
+    pub queues: Queues,
     /// By provider and model.
     served: Mutex<HashMap<(String, String), Served>>,
 }
@@ -37,8 +40,10 @@ pub(crate) fn model_of_chat(
     agent: &AgentId,
     listing: &Listing,
 ) -> Result<ModelConfig, ConfigError> {
-    let chosen =
-        listing.model_override.as_deref().and_then(|id| settings.model(listing.provider_override.as_deref(), id));
+    let chosen = listing
+        .model_override
+        .as_deref()
+        .and_then(|id| settings.model_for(agent.as_str(), listing.provider_override.as_deref(), id));
     let mut config = chosen.map_or_else(|| settings.model_of_agent(agent.as_str()), Ok)?;
     let profile = listing.auth_profile_override.as_ref().and_then(|id| settings.auth.profiles.get(id));
     if let Some(key) =
@@ -66,7 +71,10 @@ impl Models {
     /// As far as it is known without asking anyone.
     pub fn window(&self, config: &ModelConfig) -> Window {
         let served = self.with_served(&config.provider, &config.id, |served| *served);
-        let window = Window::of(config, served.listed);
+        let window = Window::of(
+            config,
+            if config.runtime == Runtime::Codex { self.codex.window_of(&config.id) } else { served.listed },
+        );
         served
             .enforced
             .filter(|&enforced| enforced < window.tokens)
@@ -89,8 +97,11 @@ impl Gateway {
         self.blocking(move |gateway| Ok(gateway.models.secrets.reveal(&key)?.0)).await
     }
 
-    /// The server with the first key that can be read, and with each further one.
-    pub(crate) async fn endpoints(self: &Arc<Self>, config: &ModelConfig) -> Result<(Endpoint, Vec<Endpoint>)> {
+    /// The keys that can be read. It fails if there are keys and none can.
+    pub(crate) async fn keys_and_headers(
+        self: &Arc<Self>,
+        config: &ModelConfig,
+    ) -> Result<(Vec<String>, Vec<(String, String)>)> {
         let (mut headers, mut keys) = (Vec::new(), Vec::new());
         for (name, value) in &config.headers {
             headers.push((name.clone(), self.reveal(value).await?));
@@ -100,11 +111,26 @@ impl Gateway {
         }
         keys.sort_by_key(Result::is_err);
         let mut keys = keys.into_iter();
-        let endpoint = |key| Endpoint::new(&config.base_url, config.api.as_deref(), key, &headers);
-        Ok((endpoint(keys.next().transpose()?)?, keys.flatten().filter_map(|key| endpoint(Some(key)).ok()).collect()))
+        Ok((keys.next().transpose()?.into_iter().chain(keys.flatten()).collect(), headers))
     }
 
-    pub(crate) async fn open_model(self: &Arc<Self>, config: &ModelConfig) -> Result<HttpModel> {
+    /// The server with the first key that can be read, and with each further one.
+    pub(crate) async fn endpoints(self: &Arc<Self>, config: &ModelConfig) -> Result<(Endpoint, Vec<Endpoint>)> {
+        let (keys, headers) = self.keys_and_headers(config).await?;
+        let mut keys = keys.into_iter();
+        let endpoint = |key| Endpoint::new(&config.base_url, config.api.as_deref(), key, &headers);
+        Ok((endpoint(keys.next())?, keys.filter_map(|key| endpoint(Some(key)).ok()).collect()))
+    }
+
+    pub(crate) async fn open_model(self: &Arc<Self>, agent: &AgentId, config: &ModelConfig) -> Result<Box<dyn Model>> {
+        Ok(match &config.runtime {
+            Runtime::Embedded => Box::new(self.open_server(config).await?),
+            Runtime::Codex => Box::new(self.open_codex(agent, config).await?),
+            Runtime::Cli(id) => Box::new(self.open_cli(id, config).await?),
+        })
+    }
+
+    async fn open_server(self: &Arc<Self>, config: &ModelConfig) -> Result<HttpModel> {
         let ((first, spare), now) = (self.endpoints(config).await?, self.clock.now());
         let listed_at = self.models.with_served(&config.provider, &config.id, |served| served.listed_at);
         if config.context_window.is_none()

@@ -6,7 +6,7 @@ use std::sync::{Arc, Weak};
 use async_trait::async_trait;
 use creel_agent::{Sender, Workspace};
 use creel_config::{ApiKey, Settings, SettingsFile};
-use creel_models::Model;
+use creel_models::{Model, Runner};
 use creel_plugins::{Place, PluginCommand, Services, SubagentStep, Visit};
 use creel_session::{AgentId, Kind, SessionKey};
 use creel_store::{Row, Store};
@@ -60,10 +60,15 @@ impl Services for Lender {
         let open = async {
             let listing = chat.map(|key| gateway.row(key)).transpose()?.flatten().map(|row| row.listing);
             let config = match name {
-                Some(name) => self.settings().model_named(name)?,
+                Some(name) => self.settings().model_named_for(agent.as_str(), name)?,
                 None => gateway.model_config(agent, &listing.unwrap_or_default())?,
             };
-            Ok::<Box<dyn Model>, ApiError>(Box::new(gateway.open_model(&config).await?))
+            if !Runner::of(&config.runtime).offers("runtime-llm-complete") {
+                return Err(ApiError::invalid(
+                    "A CLI back end does not answer plugins. Give the plugin another model.",
+                ));
+            }
+            gateway.open_model(agent, &config).await
         };
         open.await.map_err(|error| error.message)
     }

@@ -261,11 +261,11 @@ impl Host for Running {
     async fn model(&self, pick: Pick<'_>) -> Option<std::result::Result<Box<dyn Model>, String>> {
         let agent = self.ticket.key.agent();
         let own = match &self.manner.model {
-            Some(name) => self.settings.model_named(name).map_err(ApiError::from),
+            Some(name) => self.settings.model_named_for(agent.as_str(), name).map_err(ApiError::from),
             None => self.gateway.model_config(agent, &self.row.lock().listing),
         };
         let config = match pick {
-            Pick::Named(name) => self.settings.model_named(name).map_err(ApiError::from),
+            Pick::Named(name) => self.settings.model_named_for(agent.as_str(), name).map_err(ApiError::from),
             Pick::InChain(0) => own,
             Pick::InChain(place) => {
                 let is_other = |config: &creel_config::ModelConfig| {
@@ -274,8 +274,8 @@ impl Host for Running {
                 Ok(self.settings.fallbacks_of_agent(agent.as_str()).into_iter().filter(is_other).nth(place - 1)?)
             }
         };
-        let opened = async { self.gateway.open_model(&config?).await };
-        Some(opened.await.map(|model| Box::new(model) as _).map_err(|error| error.message))
+        let opened = async { self.gateway.open_model(agent, &config?).await };
+        Some(opened.await.map_err(|error| error.message))
     }
 
     fn window_learned(&self, model: &ModelInfo, tokens: u64) {

@@ -193,6 +193,13 @@ methods! {
     ModelsDiscover      "models.discover"       READ  (p::Empty) -> p::Discovered = providers::discover;
     ModelsProbe         "models.probe"          READ  (p::ProbeParams) -> p::ModelServer = providers::probe;
     ModelsConnect       "models.connect"        WRITE (p::ConnectParams) -> p::SettingsView = providers::connect;
+    RunnersList         "runners.list"          READ  (p::Empty) -> p::RunnerList = runners::list;
+    RunnersUse          "runners.use"           WRITE (p::UseRunnerParams) -> p::RunnerList = runners::choose;
+    CodexStatus         "codex.status"          READ  (p::Empty) -> p::CodexAccount = codex::status;
+    CodexList           "codex.threads.list"    READ  (p::ThreadQuery) -> p::CodexThreads = codex::list;
+    CodexArchive        "codex.threads.archive" READ  (p::ArchiveThreadParams) -> p::Done = codex::archive;
+    CodexUnarchive      "codex.threads.unarchive" READ (p::ThreadParams) -> p::Done = codex::unarchive;
+    CodexPin            "codex.threads.pin"     WRITE (p::PinThreadParams) -> p::Done = codex::pin;
     AuthSave            "auth.save"             WRITE (p::SaveProfileParams) -> p::SettingsView = providers::save_profile;
     AuthRemove          "auth.remove"           WRITE (p::ProfileParams) -> p::SettingsView = providers::remove_profile;
     SettingsFields      "settings.fields"       READ  (p::Empty) -> p::SettingsForm = fields::list;

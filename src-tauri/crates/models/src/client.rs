@@ -40,8 +40,7 @@ pub struct HttpModel {
 
 impl HttpModel {
     pub fn new(first: Endpoint, spare: Vec<Endpoint>, config: &ModelConfig, window: Window) -> Self {
-        let ModelConfig { provider, id, max_output, takes_images, .. } = config.clone();
-        let info = ModelInfo { api: first.api, provider, id, window, max_output, takes_images };
+        let info = ModelInfo::of(config, first.api, window);
         Self { endpoints: [first].into_iter().chain(spare).collect(), info }
     }
 

@@ -50,4 +50,7 @@ pub enum ModelError {
         "The server at {0} did not answer as a model server does. Check the address, which often ends in /v1, and the API."
     )]
     NotAModel(String),
+    /// From a runner that is another program, with its remedy.
+    #[error("{0}")]
+    Runner(String),
 }

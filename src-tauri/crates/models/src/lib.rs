@@ -13,12 +13,13 @@ mod overflow;
 mod probe;
 mod runner;
 mod schema;
+mod turn;
 mod wire;
 
 use std::time::Duration;
 
 use async_trait::async_trait;
-use creel_config::Thinking;
+use creel_config::{ModelConfig, Thinking};
 use creel_session::{Message, StopReason, Usage};
 use serde_json::Value;
 
@@ -32,6 +33,7 @@ pub use overflow::Counts;
 pub use probe::{ModelServer, ServedModel, discover, probe};
 pub use runner::{Projection, Runner};
 pub use schema::own_arguments;
+pub use turn::{Bound, Purpose, ToolOutcome, Turn, TurnHost};
 pub use wire::Api;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -52,6 +54,8 @@ pub struct Request<'a> {
     /// How long the server may send nothing. There is no limit on the whole.
     pub silence: Duration,
     pub projection: Option<&'a Projection>,
+    /// Absent from a request that stands alone, such as one for a summary.
+    pub turn: Option<&'a Turn<'a>>,
 }
 
 impl<'a> Request<'a> {
@@ -67,6 +71,7 @@ impl<'a> Request<'a> {
             thinking: Thinking::Off,
             silence: Self::SILENCE,
             projection: None,
+            turn: None,
         }
     }
 }
@@ -111,6 +116,11 @@ pub struct ModelInfo {
 }
 
 impl ModelInfo {
+    pub fn of(config: &ModelConfig, api: Api, window: Window) -> Self {
+        let ModelConfig { provider, id, max_output, takes_images, .. } = config.clone();
+        Self { api, provider, id, window, max_output, takes_images }
+    }
+
     /// The limit to put on a reply. Only Anthropic's API insists on one.
     pub fn usual_output(&self, window: Window) -> Option<u64> {
         self.max_output.or((self.api == Api::Anthropic).then(|| (window.tokens / 4).min(16_384)))
@@ -127,4 +137,14 @@ pub trait Model: Send + Sync {
 
     /// Streams one reply. Dropping the future stops it.
     async fn stream(&self, request: Request<'_>, on_delta: &mut OnDelta<'_>) -> Result<Finish, ModelError>;
+
+    /// What came of a call in the last reply, if the runner has already made it.
+    fn result_of(&self, _call: &str) -> Option<ToolOutcome> {
+        None
+    }
+
+    /// Has the runner shorten the thread that the turn is bound to. Returns whether it did.
+    async fn compact_thread(&self, _turn: &Turn<'_>) -> Result<bool, ModelError> {
+        Ok(false)
+    }
 }

@@ -1,5 +1,7 @@
 //! What carries out a request, and what a context engine may expect of it.
 
+use creel_config::Runtime;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Runner {
     pub id: &'static str,
@@ -23,6 +25,14 @@ impl Runner {
     pub const EMBEDDED: Self =
         Self { id: "embedded", label: "Embedded runner", capabilities: CAPABILITIES.split_at(6).0 };
     pub const CODEX: Self = Self { id: "codex", label: "Codex", capabilities: CAPABILITIES };
+
+    pub fn of(runtime: &Runtime) -> Self {
+        match runtime {
+            Runtime::Embedded => Self::EMBEDDED,
+            Runtime::Codex => Self::CODEX,
+            Runtime::Cli(_) => Self::CLI,
+        }
+    }
 
     pub fn offers(self, capability: &str) -> bool {
         self.capabilities.contains(&capability)

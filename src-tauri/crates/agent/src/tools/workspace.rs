@@ -74,6 +74,10 @@ impl Workspace {
         self.access == WorkspaceAccess::Rw
     }
 
+    pub(crate) fn allows_shell(&self) -> bool {
+        self.is_writable() && self.is_owners && self.has_shell
+    }
+
     pub(crate) fn instructions(&self) -> String {
         read_text(&self.root.join("AGENTS.md")).unwrap_or_default()
     }
@@ -124,7 +128,7 @@ impl Workspace {
                 ),
             ),
             (
-                writes && self.is_owners && self.has_shell,
+                self.allows_shell(),
                 tool(
                     "exec",
                     "Run a shell command in the workspace, if the user approves. timeout is in seconds.",

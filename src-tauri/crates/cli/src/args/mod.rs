@@ -7,6 +7,7 @@ mod plugins;
 #[cfg(test)]
 mod reference;
 mod remote;
+mod runners;
 mod sessions;
 
 use std::path::PathBuf;
@@ -20,6 +21,7 @@ pub use self::mcp::*;
 pub use self::outside::*;
 pub use self::plugins::*;
 pub use self::remote::*;
+pub use self::runners::*;
 pub use self::sessions::*;
 
 /// Keeps an AI agent's chats and compacts their context.
@@ -96,6 +98,16 @@ pub enum Command {
     /// List or connect models
     #[command(subcommand)]
     Models(Models),
+    /// List what can answer a chat: Creel itself, Codex or another program. Or choose one
+    Runners {
+        #[command(subcommand)]
+        action: Option<RunnersAction>,
+    },
+    /// Show Codex's state, or list, archive and pin its threads
+    Codex {
+        #[command(subcommand)]
+        action: Option<CodexAction>,
+    },
     /// Show whether recall uses a local embedding model, or turn that on or off
     Embeddings {
         #[command(subcommand)]

@@ -22,6 +22,7 @@ mod plugins;
 mod remote;
 mod removal;
 mod report;
+mod runners;
 mod sessions;
 mod status;
 mod turns;
@@ -107,6 +108,8 @@ fn writes(command: &Command) -> bool {
         Command::Devices { action } => !matches!(action, None | Some(DevicesAction::List)),
         Command::Plugins { action } => action.as_ref().is_some_and(PluginsAction::writes),
         Command::Embeddings { action } => action.is_some(),
+        Command::Runners { action } => matches!(action, Some(RunnersAction::Use { .. })),
+        Command::Codex { action } => matches!(action, Some(CodexAction::Pin { .. } | CodexAction::Unpin { .. })),
         Command::Mcp(Mcp { action: Some(action), .. }) => action.writes(),
         Command::Inbound(_) | Command::Wake { .. } => true,
         Command::Gateway(Gateway::Call { method, .. }) => creel_gateway::writes(method),
@@ -123,6 +126,8 @@ async fn dispatch(door: &Connection, command: Command, output: Output) -> Result
         Command::Wake { text, later, agent } => inbound::wake(door, text, later, agent, output).await,
         Command::Embeddings { action } => context::embeddings(door, action, output).await,
         Command::Plugins { action } => plugins::run(door, action.unwrap_or(PluginsAction::List), output).await,
+        Command::Runners { action } => runners::run(door, action.unwrap_or(RunnersAction::List), output).await,
+        Command::Codex { action } => runners::codex(door, action.unwrap_or(CodexAction::Status), output).await,
         Command::Storage => cleanup::usage(door, output).await,
         Command::Chat { key } => chat::run(door, key, output).await,
         Command::Devices { action } => devices::run(door, action.unwrap_or(DevicesAction::List), output).await,

@@ -71,10 +71,23 @@ pub async fn take_settings(gateway: Arc<Gateway>, params: TakeSettingsParams) ->
                 servers.retain(|name, _| !known.mcp.servers.contains_key(name));
                 servers.iter_mut().for_each(|(name, server)| super::mcp::secure_keys(gateway, name, server));
             }
+            let backends = group.patch.get_mut("agents").and_then(|agents| agents.pointer_mut("/defaults/cliBackends"));
+            for (id, backend) in backends.and_then(Value::as_object_mut).into_iter().flatten() {
+                secure_variables(gateway, id, backend);
+            }
         }
         save(gateway, |root| groups.iter().for_each(|group| root.fill(&group.patch)))
     };
     gateway.blocking(work).await
+}
+
+/// The keys among a CLI back end's variables go to the keychain.
+fn secure_variables(gateway: &Gateway, id: &str, backend: &mut Value) {
+    let variables = backend.get_mut("env").and_then(Value::as_object_mut).into_iter().flatten();
+    for (name, value) in variables.filter(|(name, _)| super::config::is_secret_name(name)) {
+        let kept = keep_key(gateway, &format!("{id} {name} {}", creel_session::new_id()), ApiKey::from(value.clone()));
+        kept.into_iter().for_each(|reference| *value = reference);
+    }
 }
 
 /// A key or header that was written in the clear goes to the keychain.

@@ -17,15 +17,16 @@ const WINDOWS: std::ops::RangeInclusive<u64> = 512..=100_000_000;
 
 pub async fn list_models(gateway: Arc<Gateway>, _: Empty) -> Result<ModelList> {
     let settings = gateway.settings.current();
-    let listed = settings
-        .models
-        .providers
-        .iter()
-        .flat_map(|(name, provider)| provider.models.iter().map(move |entry| (name, entry)));
-    let models = listed.filter_map(|(provider, entry)| {
-        let context_window = gateway.models.window(&settings.model(Some(provider), &entry.id)?).tokens;
-        let name = entry.name.clone().unwrap_or_else(|| entry.id.clone());
-        Some(ModelInfo { id: entry.id.clone(), name, provider: provider.clone(), context_window })
+    let models = settings.known_models(gateway.default_agent().as_str()).into_iter().map(|model| {
+        let entries = settings.models.providers.get(&model.provider).into_iter().flat_map(|provider| &provider.models);
+        let name = entries.filter(|entry| entry.id == model.id).find_map(|entry| entry.name.clone());
+        let context_window = gateway.models.window(&model).tokens;
+        ModelInfo {
+            name: name.unwrap_or_else(|| model.id.clone()),
+            id: model.id,
+            provider: model.provider,
+            context_window,
+        }
     });
     Ok(ModelList { models: models.collect() })
 }

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use creel_config::{ApiKey, ConfigError, Editor};
+use creel_config::{ApiKey, ConfigError, Editor, Runtime};
 use creel_context::Budget;
-use creel_models::public_url;
+use creel_models::{Runner, public_url};
 
 use crate::error::Result;
 use crate::gateway::Gateway;
@@ -25,8 +25,11 @@ pub(super) fn view(gateway: &Gateway) -> SettingsView {
         let window = gateway.models.window(&config);
         let budget = Budget::new(&settings.agents.defaults.compaction, window);
         let key = config.keys.iter().find(|key| source(Some(key)).is_ok()).or(config.keys.first());
-        problem = source(key).err();
+        let is_embedded = config.runtime == Runtime::Embedded;
+        let key = key.filter(|_| is_embedded);
+        problem = source(key).err().or(super::runners::problem(&settings, &config.runtime).map(ConfigError::Runner));
         ActiveModel {
+            runner: (!is_embedded).then(|| Runner::of(&config.runtime).label.into()),
             key_source: source(key).unwrap_or(KeySource::Missing),
             key_variable: if let Some(ApiKey::Variable(name)) = key { Some(name.clone()) } else { None },
             provider: config.provider,

@@ -62,6 +62,10 @@ pub struct Discovered {
 #[serde(rename_all = "camelCase")]
 #[ts(optional_fields)]
 pub struct ActiveModel {
+    /// What answers, unless it is the embedded runner.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub runner: Option<String>,
     pub provider: String,
     pub id: String,
     pub api: String,

@@ -13,7 +13,7 @@ const APPROVALS: &str = "operator.approvals";
 const PAIRING: &str = "operator.pairing";
 pub(super) const ALL: [&str; 5] = [ADMIN, READ, WRITE, APPROVALS, PAIRING];
 
-const READS: &str = "health status overview agents.list models.list commands.list question.list plugin.approval.list agent.wait \
+const READS: &str = "health status overview agents.list models.list runners.list commands.list question.list plugin.approval.list agent.wait \
     chat.history chat.find sessions.list sessions.subscribe sessions.unsubscribe sessions.messages.subscribe sessions.messages.unsubscribe \
     sessions.describe sessions.resolve sessions.search sessions.preview sessions.usage sessions.earlier sessions.removed \
     sessions.branches.list sessions.compaction.list sessions.compaction.get storage.usage cron.list cron.status cron.preview \
