@@ -1,4 +1,5 @@
 import {
+  Bot,
   CalendarClock,
   Gauge,
   HardDrive,
@@ -78,6 +79,14 @@ export const PAGES = {
     keys: [],
     needs: "mcp.list",
     load: async () => (await import("../plugins/PluginsScreen")).PluginsScreen,
+  },
+  codex: {
+    label: "Codex",
+    hint: "Its threads, and which runner answers",
+    icon: Bot,
+    keys: [],
+    needs: "runners.list",
+    load: async () => (await import("../codex/CodexScreen")).CodexScreen,
   },
   import: {
     label: "Import",

@@ -19,7 +19,7 @@ type Props = {
 };
 
 export function ModelForm({ active, offerFallback, onConnected }: Props) {
-  const form = useModelForm(active, onConnected);
+  const form = useModelForm(active?.runner ? null : active, onConnected);
   const { fields, edit, connect, probe } = form;
   const error = connect.error ?? probe.error;
   const hasKey =

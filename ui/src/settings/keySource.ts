@@ -6,7 +6,9 @@ export const VARIABLE_EXAMPLE = "${MY_API_KEY}";
 export function keyOrigin({
   keySource,
   keyVariable,
-}: Pick<ActiveModel, "keySource" | "keyVariable">): string {
+  runner,
+}: Pick<ActiveModel, "keySource" | "keyVariable" | "runner">): string {
+  if (runner) return runner;
   const origins = {
     none: "no key",
     keychain: "key in the system keychain",
