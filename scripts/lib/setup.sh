@@ -151,6 +151,14 @@ need_plugins() {
   done
 }
 
+need_codex() {
+  local version=0.177.4 dir
+  [ -z "${CREEL_CODEX:-}" ] || return 0
+  dir=$(binaries_dir "codex-$version")
+  need_npm_package "$dir" @openai/codex "$version"
+  export CREEL_CODEX=$dir/node_modules/.bin/codex
+}
+
 # OpenAI's Python client, in a folder of its own. Wheels run no install script.
 need_openai_client() {
   local version=3.77.0
