@@ -4,6 +4,7 @@ import { Codex } from "../support/codex-program";
 import { filesIn } from "../support/files";
 import { startGateway } from "../support/gateway";
 import { textOf } from "../support/messages";
+import { onLinux } from "../support/mishaps";
 import { Gate } from "../support/model";
 import { MAIN, OpenClawState } from "../support/openclaw";
 import type { CodexThreads } from "../support/protocol";
@@ -12,7 +13,7 @@ import { withAppServer } from "../support/runners";
 import { NO_RESETS, Sandbox } from "../support/sandbox";
 import { failure, stored } from "../support/turns";
 
-const test = anywhere.runIf(process.platform === "linux");
+const test = anywhere.runIf(onLinux);
 
 type Options = {
   toml?: (sandbox: Sandbox) => string;
