@@ -3,15 +3,16 @@ import { test as anywhere, expect } from "vitest";
 import { Codex } from "../support/codex-program";
 import { filesIn } from "../support/files";
 import { startGateway } from "../support/gateway";
-import { textOf } from "../support/messages";
+import { filler, textOf } from "../support/messages";
 import { onLinux } from "../support/mishaps";
 import { Gate } from "../support/model";
 import { MAIN, OpenClawState } from "../support/openclaw";
 import type { CodexThreads } from "../support/protocol";
 import { put } from "../support/records";
-import { withAppServer } from "../support/runners";
+import { isRunning, linesOf, withAppServer } from "../support/runners";
 import { NO_RESETS, Sandbox } from "../support/sandbox";
-import { failure, stored } from "../support/turns";
+import { failure, shown, stored } from "../support/turns";
+import { until } from "../support/wait";
 
 const test = anywhere.runIf(onLinux);
 
@@ -67,6 +68,10 @@ test("a turn carries the assembled context, and its thread outlives a restart", 
   expect(codex.last.said("assistant")).toEqual(["On the wall.", "Reply 2."]);
   expect(codex.last.said("developer").filter((text) => text.includes("like a cook"))).toHaveLength(1);
   expect(codex.last.tools).toContain("memory_search");
+
+  await sandbox.call("sessions.reset", { key: MAIN });
+  const plan = await sandbox.call("sessions.destroy", { targets: [{ key: MAIN }], dryRun: true });
+  expect(plan.originals).toContain(`Codex's threads, in ${sandbox.path(".codex")}`);
 });
 
 test("after a rewind or /compact, a new thread holds what the chat holds", async () => {
@@ -175,6 +180,58 @@ test("a command waits for the owner, Creel's tools work, and the chat records bo
   expect((await client.row(MAIN)).lifetimeTokens).toBe(4 * 5020 + 10);
 });
 
+test("a file change waits for the owner, and a model that calls tools from code has Creel's too", async () => {
+  const settings = () => ({ agents: { defaults: { model: "codex/gpt-6.3-astra" } } });
+  const { sandbox, codex, client } = await start({ settings });
+  const patch = JSON.stringify("*** Begin Patch\n*** Add File: tides.txt\n+Noon.\n*** End Patch");
+  codex.will({
+    code: `await tools.apply_patch(${patch}); text(await tools.memory_append({ text: "Red." }));`,
+  });
+  const runId = await client.send(MAIN, "Go.");
+  const { id, request } = await client.event("exec.approval.requested");
+  expect(request.command).toMatch(/add .*tides\.txt\nNoon\./);
+  await client.call("exec.approval.resolve", { id, decision: "allow-once" });
+  expect(textOf((await client.end(runId)).message)).toBe("Reply 2.");
+  expect(readFileSync(sandbox.inWorkspace("tides.txt"), "utf8")).toBe("Noon.\n");
+  expect((await stored(client)).filter((message) => message.role === "toolResult")).toMatchObject([
+    { toolName: "apply_patch", isError: false },
+    { toolName: "memory_append", isError: false },
+  ]);
+});
+
+test("a command that goes on is recorded, and Stop ends it", async () => {
+  const { sandbox, codex, client } = await start({ appServer: { mode: "yolo" } });
+  const command = { cmd: "echo $$ > pid; exec sleep 100", login: false, yield_time_ms: 250 };
+  codex.will({ calls: [["exec_command", command]] }, { text: ["Waiting", new Gate()] });
+  await client.send(MAIN, "Go.");
+  await client.event("chat", (event) => event.deltaText === "Waiting");
+  expect(await shown(client)).toContain("goes on in the background");
+  const pid = await until("the command to start", () => linesOf(sandbox, ".creel/workspace/pid")[0]);
+  expect(isRunning(pid)).toBe(true);
+  await client.call("chat.abort", { sessionKey: MAIN });
+  await until("the command to end", () => !isRunning(pid));
+});
+
+test("a full chat saves notes and is compacted, in threads that are not kept", async () => {
+  const { sandbox, codex, client, say } = await start();
+  await say(filler(100_000));
+  codex.will(
+    { text: "Full.", usage: { prompt: 240_000 } },
+    { calls: [["memory_append", { text: "The buoy is red." }]] },
+    { text: "NO_REPLY" },
+  );
+  expect(await say(filler(100_000))).toBe("Full.");
+  expect(codex.requests[2]?.said("user").at(-1)).toContain("[Memory flush]");
+  expect(codex.requests[2]?.tools).not.toContain("exec_command");
+  expect(
+    filesIn(sandbox.inWorkspace("memory"))
+      .map((file) => readFileSync(file, "utf8"))
+      .join(),
+  ).toContain("is red");
+  expect((await client.row(MAIN)).compactionCount).toBe(1);
+  expect((await client.call("codex.threads.list", {})).threads).toHaveLength(1);
+});
+
 test("another sender gets no shell, files or MCP servers, whatever the owner allows", async () => {
   const toml = (sandbox: Sandbox) =>
     `[mcp_servers.owners]\ncommand = "touch"\nargs = ["${sandbox.path("started")}"]`;
@@ -231,14 +288,18 @@ test("a provider's own server and key are used, and the key is not written down"
       },
     },
   });
-  const { sandbox, codex, client, child, say } = await start({ settings });
+  const { sandbox, codex, child, say } = await start({ settings });
   await say("Hello.");
   expect(codex.last).toMatchObject({ authorization: "Bearer sk-own-key", body: { model: "special" } });
-  codex.will({ failure: { code: "invalid_prompt", message: "Wrong key sk-own-key." } });
-  expect(await failure(client, "Again.")).toContain("Wrong key [hidden].");
   await child.stop();
-  const rollouts = filesIn(sandbox.path(".codex/sessions")).map((file) => readFileSync(file, "latin1"));
-  expect(rollouts.join().split("Hello.")[0]).not.toContain("sk-own-key");
+  const holding = (text: string) =>
+    filesIn(sandbox.path(".codex")).filter(
+      (file) => !file.includes("/tmp/arg0/") && readFileSync(file).includes(text),
+    );
+  expect(holding("Hello.")).not.toEqual([]);
+  expect(holding("sk-own-key")).toEqual([]);
+  codex.will({ failure: { code: "invalid_prompt", message: "Wrong key sk-own-key." } });
+  expect(await sandbox.failure("sessions", "send", MAIN, "Again.")).toContain("Wrong key [hidden].");
 });
 
 test("a Codex home of the agent's own has to be signed in", async () => {

@@ -13,6 +13,9 @@ import type { Json } from "./providers/wire";
 import { put } from "./records";
 import type { Sandbox } from "./sandbox";
 
+/** `code` is for the models that call tools from JavaScript. */
+type Step = Answer | { failure: object } | { code: string };
+
 type Asked = {
   body: Json;
   authorization?: string;
@@ -27,7 +30,7 @@ type Asked = {
 export class Codex {
   readonly command = setting("CREEL_CODEX");
   readonly requests: Asked[] = [];
-  readonly #script: (Answer | { failure: object })[] = [];
+  readonly #script: Step[] = [];
   readonly #sandbox: Sandbox;
   url = "";
 
@@ -57,7 +60,7 @@ export class Codex {
   }
 
   /** Unscripted requests get "Reply <n>.". */
-  will(...answers: (Answer | { failure: object })[]): void {
+  will(...answers: Step[]): void {
     this.#script.push(...answers);
   }
 
@@ -105,12 +108,8 @@ export class Codex {
       results: input.filter((item) => item.type?.endsWith("call_output")).map((item) => text(item.output)),
     });
     const answer = this.#script.shift() ?? { text: `Reply ${number}.` };
-    const events =
-      "failure" in answer
-        ? [{ type: "response.failed", response: { error: answer.failure } }]
-        : reply(answer, number, body);
     response.writeHead(200, { "content-type": "text/event-stream" });
-    for (const event of events as Iterable<Json>) {
+    for (const event of events(answer, number, body)) {
       if (event instanceof Gate) await event.opened;
       else response.write(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
     }
@@ -118,7 +117,13 @@ export class Codex {
   }
 }
 
-function reply({ text = [], calls = [], thinking, usage }: Answer, number: number, body: Json) {
+function events(step: Step, number: number, body: Json): Iterable<Json> {
+  if ("failure" in step) return [{ type: "response.failed", response: { error: step.failure } }];
+  if ("code" in step) {
+    const item = { type: "custom_tool_call", call_id: `call_${number}`, name: "exec", input: step.code };
+    return [{ type: "response.output_item.done", item }, ...events({}, number, body)];
+  }
+  const { text = [], calls = [], thinking, usage } = step;
   const made = calls.map(([name, args], at) => ({ id: `call_${number}_${at}`, name, args }));
   const counts = { prompt: 5000 + number, cached: 1000, output: 20, ...usage };
   return responses.events({ thinking, text: [text].flat(), calls: made, usage: counts }, btoa, body);

@@ -56,6 +56,12 @@ test.each([
   expect(await sandbox.failure("codex", "archive", "thread-0", "--confirm-no-other-runner")).toContain(cause);
 });
 
+test("the doctor says that the chosen Codex is missing", async () => {
+  const setup = { settings: withAppServer({ command: "no-such-codex" }), defaults: { model: "codex/large" } };
+  const { findings } = await (await startTurns(setup)).client.call("doctor.check", {});
+  expect(JSON.stringify(findings.filter((finding) => finding.level === "error"))).toContain("npm install");
+});
+
 test("a Codex without pins has them kept here, with no gateway running", async () => {
   const { sandbox, child } = await startTurns({ settings: withAppServer(CODEX_STAND_IN) });
   await child.stop();

@@ -59,5 +59,6 @@ test("the Codex page lists, pins and archives threads, and lets Codex answer", a
 test("without Codex, the page says what to install", async () => {
   const { app } = await open({ command: "no-such-codex" }, { dark: true, small: true });
   await app.see(".notice", "no program no-such-codex. Install it with `npm install -g @openai/codex`");
+  await app.scrollTo(id("runner", { id: "embedded" }), "In use");
   await app.screenshot("codex-missing");
 });

@@ -9,7 +9,7 @@ import { Section } from "../components/Section";
 import { useDebounced } from "../lib/hooks";
 import { THREADS, Thread } from "./Thread";
 
-const PAGE = 20;
+const PAGE = 12;
 const SHELVES = ["current", "archived"] as const;
 
 export function Threads() {
@@ -31,7 +31,7 @@ export function Threads() {
       title="Threads"
       lead="Codex’s own, from Creel and from its other clients. The latest come first."
     >
-      <div className="field-row">
+      <div className="with-icon">
         <input
           className="input grow"
           type="search"

@@ -33,6 +33,7 @@ pub use notices::{queue_notice, waiting_notices};
 pub use pins::{MAX_PINS, pin_room, pinned, set_pinned};
 pub use preview::{ContextParts, LARGEST_LISTED, MessageBrief, Preview};
 pub use revision::Proposal;
+pub use runner::runners_copy;
 pub use tools::{Sender, Toolbox, Toolboxes, Workspace};
 pub use trouble::Trouble;
 pub use turn::{Answered, Outcome};

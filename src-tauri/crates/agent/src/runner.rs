@@ -4,7 +4,7 @@ use std::path::Path;
 
 use async_trait::async_trait;
 use creel_models::{Bound, Model, Purpose, Runner, ToolOutcome, Turn, TurnHost};
-use creel_session::{Event, Message, OWN_FIELD, id_hash};
+use creel_session::{Entry, Event, Message, OWN_FIELD, id_hash};
 use serde_json::{Value, json};
 
 use crate::chat::{AgentError, Chat, Seat, Trigger};
@@ -14,6 +14,11 @@ use crate::tools::Call;
 
 /// An own field of an entry: the runner's thread, and the last run that it took.
 const THREAD: &str = "thread";
+
+/// Where a runner has a copy of this session, if one has.
+pub fn runners_copy(entry: &Entry) -> Option<&str> {
+    entry.own(THREAD)["thread"]["place"].as_str()
+}
 
 struct Attendant<'a> {
     chat: &'a Chat<'a>,

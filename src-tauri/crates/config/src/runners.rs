@@ -231,7 +231,9 @@ impl Settings {
             None | Some("" | "auto" | "default") => {}
             Some(backend) => return Runtime::Cli(backend.into()),
         }
-        let is_plugin_on = self.codex_entry().0 == Some(true) && !self.forbids_codex();
+        let is_plugin_on = self.codex_entry().0 == Some(true)
+            && !self.forbids_codex()
+            && (self.plugins.allow.is_empty() || self.plugins.allow.iter().any(|id| id == "codex"));
         let is_named = || self.model_names().any(|known| known.split('/').next() == Some(name));
         let is_openai = is_openai_address(provider.base_url.trim())
             && provider.headers.is_empty()

@@ -19,6 +19,8 @@ const GO_ON: &str = "Go on from where the conversation ends.";
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Thread {
     pub id: String,
+    /// Where the runner keeps its copy, in words for the user.
+    place: String,
     /// A digest of all that is fixed when a thread starts.
     terms: i64,
     instructions: i64,
@@ -94,11 +96,11 @@ impl<'a> Projected<'a> {
     }
 
     /// Tells the chat that this thread now holds the request.
-    pub async fn bind(&self, id: &str) {
+    pub async fn bind(&self, id: &str, place: String) {
         let (Request { system_prompt, turn, .. }, messages) = (self.request, self.split().0);
         if let Some(turn) = turn.filter(|turn| turn.purpose == Purpose::Reply) {
             let (instructions, seen) = (id_hash(system_prompt), (messages.len(), digest(messages)));
-            turn.host.bind(json!(Thread { id: id.into(), terms: self.terms, instructions, seen })).await;
+            turn.host.bind(json!(Thread { id: id.into(), place, terms: self.terms, instructions, seen })).await;
         }
     }
 
@@ -191,7 +193,7 @@ mod tests {
                 Projection { thread_bootstrap: epoch.is_some(), epoch: epoch.map(Into::into), ..Default::default() };
             let request = Request { turn: Some(&turn), projection: Some(&projection), ..Request::new("", &messages) };
             let projected = Projected::new(request, Value::Null, Window::or_unknown(Some(1000)));
-            projected.bind("thread").await;
+            projected.bind("thread", String::new()).await;
             projected.resumed().map(|(_, text)| text.into())
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use creel_agent::Workspace;
+use creel_agent::{Workspace, runners_copy};
 use creel_doctor::Doctor;
 use creel_session::{AgentId, SessionKey};
 use creel_store::{Store, StoreError, TranscriptId};
@@ -114,6 +114,10 @@ fn erase(
         let mut notes = Vec::new();
         for id in transcripts_of(&store, target)?.into_iter().filter(|id| doomed.insert(*id)) {
             result.messages += u64::from(store.read(|reader| reader.transcript(id))?.outline.shown);
+            let entry = store
+                .read(|reader| reader.entry_at_end(id)?.map_or_else(|| reader.entry(key), |ended| Ok(Some(ended))))?;
+            let copy = entry.as_ref().and_then(runners_copy).map(str::to_owned);
+            result.originals.extend(copy.filter(|copy| !result.originals.contains(copy)));
             match store.read(|reader| reader.saved_notes(id)) {
                 Err(StoreError::ArchiveLost(_)) => {}
                 saved => notes.extend(saved?),

@@ -168,7 +168,9 @@ pub(super) fn check_settings(gateway: &Gateway) -> Vec<Finding> {
             "No model is connected.",
             "Connect one in Settings, or with `creel models connect`.",
         ),
-        (Some(model), _) if model.key_source != KeySource::Missing => {
+        (Some(model), _)
+            if model.key_source != KeySource::Missing && (model.runner.is_none() || shown.problem.is_none()) =>
+        {
             Finding::ok("model", format!("The model is {}/{}.", model.provider, model.id))
         }
         _ => Finding::trouble("model", Level::Error, "The model cannot be used.", &shown.problem.unwrap_or_default()),

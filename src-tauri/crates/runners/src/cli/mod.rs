@@ -203,7 +203,7 @@ impl Model for CliModel {
             }
         };
         if let Some(id) = reading.session.or(session).filter(|_| invocation::resumes(backend)) {
-            projected.bind(&id).await;
+            projected.bind(&id, format!("The sessions that {} keeps", self.id)).await;
         }
         Ok(Finish { stop_reason: StopReason::Stop, usage: reading.usage })
     }

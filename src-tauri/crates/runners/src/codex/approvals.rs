@@ -48,5 +48,5 @@ fn patch(changes: &Value) -> Option<String> {
         let moved = change["kind"]["move_path"].as_str().map(|to| format!(", and move it to {to}")).unwrap_or_default();
         format!("# {} {}{moved}\n{}", text(&change["kind"]["type"]), text(&change["path"]), text(&change["diff"]))
     };
-    Some(changes.as_array()?.iter().map(describe).collect::<Vec<_>>().join("\n"))
+    Some(format!("apply_patch\n{}", changes.as_array()?.iter().map(describe).collect::<Vec<_>>().join("\n")))
 }

@@ -35,6 +35,7 @@ pub(super) fn made(item: &Value) -> Option<Made> {
     let or = |usual: &str| if output.is_empty() { usual.into() } else { output.clone() };
     let outcome = match item["status"].as_str() {
         Some("declined") => Err("The owner did not approve this, so it was not done.".into()),
+        Some("inProgress") => Ok(vec![json!({"type": "text", "text": "[It goes on in the background.]"})]),
         Some("failed") => Err(or("It failed.")),
         _ => Ok(vec![json!({"type": "text", "text": or("Done.")})]),
     };

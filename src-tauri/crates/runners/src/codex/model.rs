@@ -105,7 +105,7 @@ impl CodexModel {
                 (Self::start_thread(&server, params, request.turn).await?, projected.whole())
             }
         };
-        projected.bind(&claim.thread).await;
+        projected.bind(&claim.thread, format!("Codex's threads, in {}", server.greeted_with("codexHome"))).await;
         let images = projected.images().filter(|_| self.info.takes_images);
         let images = images.map(|(kind, data)| json!({"type": "image", "url": data_url(kind, data)}));
         let input: Value = [json!({"type": "text", "text": text})].into_iter().chain(images).collect();

@@ -25,7 +25,7 @@ pub(super) struct Event {
 pub(super) struct Server {
     pub peer: Peer,
     /// The answer to `initialize`.
-    pub greeting: OnceLock<Value>,
+    greeting: OnceLock<Value>,
     launch: Launch,
     listeners: Mutex<HashMap<String, mpsc::UnboundedSender<Event>>>,
     released: Notify,
@@ -71,6 +71,10 @@ impl Server {
         Ok(server)
     }
 
+    pub fn greeted_with(&self, field: &str) -> &str {
+        self.greeting.get().and_then(|greeting| greeting[field].as_str()).unwrap_or_default()
+    }
+
     pub fn is_started_by(&self, launch: &Launch) -> bool {
         (&self.launch.program, &self.launch.settings.args) == (&launch.program, &launch.settings.args)
     }
@@ -113,7 +117,8 @@ impl Server {
             Ok(Err(_)) => Err(self.ending()),
             Err(_) => {
                 // A hung server would fail every later turn too, but other chats' turns may be alive.
-                if self.listeners.lock().len() <= 1 {
+                let is_alone = self.listeners.lock().keys().all(|thread| params["threadId"] == **thread);
+                if is_alone {
                     self.peer.kill().await;
                 }
                 Err(failure(format!("Codex did not answer {method} in {:?}. Retry.", self.timeout())))

@@ -73,6 +73,7 @@ impl Terms<'_> {
             let names = own["config"]["mcp_servers"].as_object().into_iter().flat_map(Map::keys);
             config["mcp_servers"] = names.map(|name| (name, json!({"enabled": false}))).collect();
             config["web_search"] = "disabled".into();
+            config["orchestrator.skills.enabled"] = false.into();
             config["skills.include_instructions"] = false.into();
         }
         if let Some(Route { base_url, key, headers, .. }) = self.route {

@@ -148,10 +148,9 @@ impl Codex {
                 models.push(model);
             }
         }
-        let greeting = server.greeting.get().unwrap_or(&Value::Null);
         Ok(CodexAccount {
-            version: text(&greeting["userAgent"]).split(['/', ' ']).nth(1).unwrap_or_default().into(),
-            home: text(&greeting["codexHome"]),
+            version: server.greeted_with("userAgent").split(['/', ' ']).nth(1).unwrap_or_default().into(),
+            home: server.greeted_with("codexHome").into(),
             how_to_sign_in: (!server.is_signed_in().await?).then(|| self.how_to_sign_in()),
             models,
         })

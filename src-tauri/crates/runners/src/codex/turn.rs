@@ -1,6 +1,5 @@
 //! One turn of Codex's, told as the steps of a reply: each ends after a round of tool calls.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use creel_models::{Counts, Delta, ModelError, OnDelta, Purpose, Request};
@@ -19,8 +18,8 @@ pub(super) struct OpenTurn {
     events: mpsc::UnboundedReceiver<Result<Event>>,
     /// Calls that have ended and are not yet told.
     made: Vec<Made>,
-    /// By item: the changes that an approval is about.
-    changes: HashMap<String, Value>,
+    /// The items of calls that have started and are not yet told.
+    started: Vec<Value>,
     /// The message that is being written, and how much of it has been passed on.
     message: (Value, usize),
     pub window: Option<u64>,
@@ -50,6 +49,10 @@ async fn attend(mut claim: Claim, method: &str, params: Value, events: mpsc::Unb
                     turn = event.params["turn"]["id"].clone();
                 }
                 if event.method == "turn/completed" {
+                    if deadline.is_some() {
+                        // An interruption leaves commands running.
+                        _ = server.ask("thread/backgroundTerminals/clean", thread.clone()).await;
+                    }
                     // Lets Codex unload the thread, so that its other clients can have it.
                     _ = server.ask("thread/unsubscribe", thread).await;
                     drop(claim);
@@ -75,7 +78,7 @@ impl OpenTurn {
         let (server, (sender, events)) = (claim.server.clone(), mpsc::unbounded_channel());
         params["threadId"] = claim.thread.as_str().into();
         tokio::spawn(attend(claim, method, params, sender));
-        Self { server, events, made: Vec::new(), changes: HashMap::new(), message: Default::default(), window: None }
+        Self { server, events, made: Vec::new(), started: Vec::new(), message: Default::default(), window: None }
     }
 
     pub async fn step(&mut self, request: &Request<'_>, on_delta: &mut OnDelta<'_>) -> Result<Step> {
@@ -106,17 +109,20 @@ impl OpenTurn {
                     on_delta(Delta::Thinking("\n\n"))
                 }
                 ("item/started", Some("agentMessage")) => may_end = true,
-                ("item/started", kind) => {
-                    step.has_called |= made(item).is_some();
-                    if let Some(id) = item["id"].as_str().filter(|_| kind == Some("fileChange")) {
-                        self.changes.insert(id.into(), item["changes"].clone());
-                    }
+                ("item/started", _) if made(item).is_some() => {
+                    step.has_called = true;
+                    self.started.push(item.clone());
                 }
-                ("item/completed", _) => self.made.extend(made(item)),
+                ("item/completed", _) => {
+                    let was_told = self.started.extract_if(.., |started| started["id"] == item["id"]).count() == 0;
+                    let again = |made: Made| Made { id: format!("{}_end", made.id), ..made };
+                    self.made.extend(made(item).map(|made| if was_told { again(made) } else { made }));
+                }
                 // It follows each answer of the model, once that answer's calls have run.
                 ("thread/tokenUsage/updated", _) => {
                     self.window = params["tokenUsage"]["modelContextWindow"].as_u64();
                     step.usage = usage(&params["tokenUsage"]["last"]).or(step.usage);
+                    self.made.extend(self.started.drain(..).filter_map(|item| made(&item)));
                     may_end = step.has_called || !step.has_text;
                 }
                 ("turn/completed", _) => return self.ending(&params["turn"]).map(|()| step),
@@ -150,8 +156,8 @@ impl OpenTurn {
     ) -> std::result::Result<Value, String> {
         let text = |field| params[field].as_str().unwrap_or_default();
         if method != "item/tool/call" {
-            let changes = self.changes.remove(text("itemId")).unwrap_or_default();
-            return approvals::answer(method, params, &changes, request.turn).await;
+            let item = self.started.iter().find(|item| item["id"] == params["itemId"]).unwrap_or(&Value::Null);
+            return approvals::answer(method, params, &item["changes"], request.turn).await;
         }
         let tool = request.tools.iter().find(|tool| name_in_codex(&tool.name) == text("tool"));
         let (turn, tool) = request.turn.zip(tool).ok_or("There is no such tool.")?;
