@@ -83,6 +83,7 @@ fn takes_a_key(path: &str) -> bool {
         Some("models" | "auth") => name == "apiKey" || (parent.ends_with(".headers") && is_secret_name(name)),
         Some("mcp") => (parent.ends_with(".env") || parent.ends_with(".headers")) && is_secret_name(name),
         Some("plugins") => parent.ends_with(".env") && !parent.contains(".config.") && is_secret_name(name),
+        Some("agents") => parent.contains(".cliBackends.") && parent.ends_with(".env") && is_secret_name(name),
         Some("channels") => name == "replyToken",
         _ => false,
     }
