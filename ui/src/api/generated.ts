@@ -8,7 +8,11 @@ runId?: string, };
 
 export type Aborted = { ok: boolean, aborted: boolean, runIds: Array<string>, };
 
-export type ActiveModel = { provider: string, id: string, api: string, baseUrl: string, contextWindow: number, contextWindowKnown: boolean, keySource: KeySource, keyVariable?: string, compactsAt: number, keepsRecent: number, };
+export type ActiveModel = {
+/**
+ * What answers, unless it is the embedded runner.
+ */
+runner?: string, provider: string, id: string, api: string, baseUrl: string, contextWindow: number, contextWindowKnown: boolean, keySource: KeySource, keyVariable?: string, compactsAt: number, keepsRecent: number, };
 
 /**
  * Its chats go to the archive and its jobs stop. Its workspace is left alone.
@@ -111,6 +115,12 @@ withoutModel?: string, };
 export type Approval = { id: string, request: ApprovalRequest, createdAtMs: number, expiresAtMs: number, };
 
 export type ApprovalRequest = { command: string, cwd: string, sessionKey: string, runId: string, };
+
+export type ArchiveThreadParams = { threadId: string,
+/**
+ * The caller has made sure that no other Codex is using the thread.
+ */
+confirmNoOtherRunner: boolean, };
 
 export type Archived = boolean | Every;
 
@@ -249,6 +259,27 @@ store?: string, dryRun?: boolean,
 enforce?: boolean, };
 
 export type CleanupReason = "probe" | "age" | "cron-run" | "cap" | "unreferenced" | "retention" | "budget";
+
+export type CodexAccount = { version: string, home: string,
+/**
+ * Present while Codex is not signed in.
+ */
+howToSignIn?: string,
+/**
+ * Codex's own choice is first.
+ */
+models: Array<string>, };
+
+/**
+ * Times are in milliseconds.
+ */
+export type CodexThread = { threadId: string, title: string, cwd: string,
+/**
+ * `notLoaded`, `idle`, `active` or `systemError`. What another process runs is `notLoaded` here.
+ */
+status: string, createdAt: number, updatedAt: number, archived: boolean, pinned: boolean, pinnedAt?: number, };
+
+export type CodexThreads = { threads: Array<CodexThread>, nextCursor?: string, };
 
 export type CommandInfo = {
 /**
@@ -1352,6 +1383,8 @@ export type Patched = { ok: boolean, key: string, entry: JsonValue, session: Ses
  */
 export type PinParams = { sessionKey: string, messageId: string, pinned: boolean, };
 
+export type PinThreadParams = { threadId: string, pinned: boolean, };
+
 export type Pins = { pins: Array<MessageBrief>, };
 
 export type PluginCommand = { name: string, description: string | null, acceptsArgs: boolean | null, };
@@ -1736,6 +1769,38 @@ export type RunWaited = { runId: string,
  */
 status: string, endedAt?: number, error?: string, };
 
+export type RunnerInfo = {
+/**
+ * `embedded`, `codex`, or a CLI back end's own.
+ */
+id: string,
+/**
+ * `embedded`, `codex` or `cli`.
+ */
+kind: string, label: string,
+/**
+ * Under the names that an engine's `hostRequirements` use.
+ */
+capabilities: Array<string>,
+/**
+ * Those in the settings that it runs, as `provider/model`.
+ */
+models: Array<string>,
+/**
+ * It runs the default agent's model.
+ */
+active: boolean,
+/**
+ * Why it cannot run, and the remedy.
+ */
+problem?: string, };
+
+export type RunnerList = { runners: Array<RunnerInfo>,
+/**
+ * The default agent's, as `provider/model`.
+ */
+model?: string, };
+
 export type Runs = { runs: Array<RunSummary>, };
 
 export type RunsParams = {
@@ -1953,7 +2018,7 @@ values: Array<string>,
  */
 caution: string | null, };
 
-export type SettingsGroupId = "providers" | "agents" | "session" | "diskBudget" | "sharedDirectMessages" | "mcpServers";
+export type SettingsGroupId = "providers" | "agents" | "session" | "diskBudget" | "sharedDirectMessages" | "mcpServers" | "runners";
 
 export type SettingsOffer = { groups: Array<SettingsGroup>, };
 
@@ -2074,6 +2139,18 @@ issues: Array<Issue>,
  */
 remarks: Array<Issue>, unreferencedJsonlFiles: Array<string>, archivedTranscriptFiles: Array<string>, archivedUnreferencedJsonlFiles: Array<string>, restore?: RestoreReport, compact?: Vacuumed, salvage?: Salvage, };
 
+export type ThreadParams = { threadId: string, };
+
+export type ThreadQuery = {
+/**
+ * The archived threads, instead of the others.
+ */
+archived?: boolean,
+/**
+ * Part of a title.
+ */
+search?: string, cursor?: string, limit?: number, };
+
 /**
  * The result of `context.timeline {sessionKey}`.
  */
@@ -2152,6 +2229,12 @@ prompt: number, cacheRead: number, cacheWrite: number, output: number,
  * Absent when neither says.
  */
 cost?: number, };
+
+export type UseRunnerParams = {
+/**
+ * Such as `codex/gpt-5.5`.
+ */
+model: string, };
 
 export type Vacuumed = { before: Sizes, after: Sizes, reclaimedBytes: number, };
 
@@ -2300,6 +2383,13 @@ export type Methods = {
   "models.discover": { params: Empty; result: Discovered };
   "models.probe": { params: ProbeParams; result: ModelServer };
   "models.connect": { params: ConnectParams; result: SettingsView };
+  "runners.list": { params: Empty; result: RunnerList };
+  "runners.use": { params: UseRunnerParams; result: RunnerList };
+  "codex.status": { params: Empty; result: CodexAccount };
+  "codex.threads.list": { params: ThreadQuery; result: CodexThreads };
+  "codex.threads.archive": { params: ArchiveThreadParams; result: Done };
+  "codex.threads.unarchive": { params: ThreadParams; result: Done };
+  "codex.threads.pin": { params: PinThreadParams; result: Done };
   "auth.save": { params: SaveProfileParams; result: SettingsView };
   "auth.remove": { params: ProfileParams; result: SettingsView };
   "settings.fields": { params: Empty; result: SettingsForm };

@@ -118,7 +118,8 @@ fn every_key_has_a_field_or_is_named_in_the_help_of_its_map() {
 fn every_field_is_a_key_that_is_read() {
     let keys = keys_under(&[]);
     let mut unread: Vec<_> = catalogue::fields().into_iter().map(|field| field.key).collect();
-    unread.retain(|field| !keys.iter().any(|key| is_within(key, field) || is_within(field, key)));
+    let meets = |key: &str, field: &str| key.split('.').zip(field.split('.')).all(|(a, b)| a == ANY || a == b);
+    unread.retain(|field| !keys.iter().any(|key| meets(key, field)));
     assert!(unread.is_empty(), "the settings have no such keys: {unread:#?}");
 }
 
