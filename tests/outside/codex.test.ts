@@ -7,9 +7,10 @@ import { filler, textOf } from "../support/messages";
 import { onLinux } from "../support/mishaps";
 import { Gate } from "../support/model";
 import { MAIN, OpenClawState } from "../support/openclaw";
+import { engine, isAlive, TestPlugin } from "../support/plugins";
 import type { CodexThreads } from "../support/protocol";
 import { put } from "../support/records";
-import { isRunning, linesOf, withAppServer } from "../support/runners";
+import { linesOf, withAppServer } from "../support/runners";
 import { NO_RESETS, Sandbox } from "../support/sandbox";
 import { failure, shown, stored } from "../support/turns";
 import { until } from "../support/wait";
@@ -21,11 +22,14 @@ type Options = {
   settings?: (codex: Codex) => object;
   appServer?: object;
   plugins?: object;
+  /** Of the plugin `traced`. */
+  register?: string;
 };
 
-async function start({ toml, settings, appServer, plugins }: Options = {}) {
+async function start({ toml, settings, appServer, plugins, register }: Options = {}) {
   const sandbox = new Sandbox();
   const codex = await Codex.setUp(sandbox, toml?.(sandbox));
+  if (register) new TestPlugin(sandbox, "traced", register);
   const own = withAppServer({ command: codex.command, ...appServer }).plugins;
   const usual = {
     agents: { defaults: { model: "codex/mock-model" } },
@@ -94,26 +98,15 @@ test("after a rewind or /compact, a new thread holds what the chat holds", async
   expect((await client.call("codex.threads.list", {})).threads).toHaveLength(3);
 });
 
-const ENGINE = `import { readFileSync } from "node:fs";
-export default (api) => api.registerContextEngine("tides", () => ({
-  info: { id: "tides", name: "Tides", ownsCompaction: true },
-  ingest: async () => ({ ingested: true }),
-  compact: async () => ({ ok: true, compacted: false }),
-  assemble: async () => ({ estimatedTokens: 9, ...JSON.parse(readFileSync(new URL("../assembled.json", import.meta.url))) }),
-}));`;
-
 test("an engine's context is projected with each turn, or once for each epoch", async () => {
-  const plugins = { load: { paths: ["~/tides"] }, slots: { contextEngine: "tides" } };
-  const toml = (sandbox: Sandbox) => {
-    put(sandbox.path("tides/index.mjs"), ENGINE);
-    put(
-      sandbox.path("tides/openclaw.plugin.json"),
-      JSON.stringify({ id: "tides", kind: "context-engine", configSchema: {} }),
-    );
-    put(sandbox.path("tides/package.json"), JSON.stringify({ openclaw: { extensions: ["index.mjs"] } }));
-    return "";
-  };
-  const { sandbox, codex, say } = await start({ plugins, toml });
+  const plugins = { load: { paths: ["~/plugins/traced"] }, slots: { contextEngine: "traced" } };
+  const members = `
+    compact: () => ({ ok: true, compacted: false }),
+    assemble: () => ({ estimatedTokens: 9, ...JSON.parse(fs.readFileSync(process.env.HOME + "/assembled.json")) }),`;
+  const { sandbox, codex, say } = await start({
+    plugins,
+    register: engine(members, { ownsCompaction: true }),
+  });
   const turn = async (content: string, epoch?: string) => {
     const contextProjection = epoch && { mode: "thread_bootstrap", epoch };
     const assembled = {
@@ -181,7 +174,7 @@ test("a command waits for the owner, Creel's tools work, and the chat records bo
 });
 
 test("a file change waits for the owner, and a model that calls tools from code has Creel's too", async () => {
-  const settings = () => ({ agents: { defaults: { model: "codex/gpt-6.3-astra" } } });
+  const settings = () => ({ agents: { defaults: { model: "codex/gpt-6-astra" } } });
   const { sandbox, codex, client } = await start({ settings });
   const patch = JSON.stringify("*** Begin Patch\n*** Add File: tides.txt\n+Noon.\n*** End Patch");
   codex.will({
@@ -207,9 +200,9 @@ test("a command that goes on is recorded, and Stop ends it", async () => {
   await client.event("chat", (event) => event.deltaText === "Waiting");
   expect(await shown(client)).toContain("goes on in the background");
   const pid = await until("the command to start", () => linesOf(sandbox, ".creel/workspace/pid")[0]);
-  expect(isRunning(pid)).toBe(true);
+  expect(isAlive(Number(pid))).toBe(true);
   await client.call("chat.abort", { sessionKey: MAIN });
-  await until("the command to end", () => !isRunning(pid));
+  await until("the command to end", () => !isAlive(Number(pid)));
 });
 
 test("a full chat saves notes and is compacted, in threads that are not kept", async () => {

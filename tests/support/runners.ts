@@ -16,11 +16,3 @@ export function linesOf(sandbox: Sandbox, name: string): string[] {
   const path = sandbox.path(name);
   return existsSync(path) ? readFileSync(path, "utf8").split("\n").filter(Boolean) : [];
 }
-
-export const isRunning = (pid: number | string | undefined) => {
-  try {
-    return process.kill(Number(pid), 0);
-  } catch {
-    return false;
-  }
-};

@@ -3,8 +3,9 @@ import { expect, test } from "vitest";
 import { startGateway } from "../support/gateway";
 import { filler, textOf } from "../support/messages";
 import { MAIN } from "../support/openclaw";
+import { isAlive } from "../support/plugins";
 import { put } from "../support/records";
-import { CLI_BACKEND, isRunning, linesOf } from "../support/runners";
+import { CLI_BACKEND, linesOf } from "../support/runners";
 import { NO_RESETS, Sandbox } from "../support/sandbox";
 import { failure, startTurns, stored } from "../support/turns";
 import { until } from "../support/wait";
@@ -151,7 +152,7 @@ test("Stop keeps what has streamed, and ends the program", async () => {
   await client.event("chat", (event) => event.state === "delta");
   await client.call("chat.abort", { sessionKey: MAIN });
   expect(textOf((await client.end(runId)).message)).toBe("The first half");
-  await until("the program to end", () => !isRunning(last().pid));
+  await until("the program to end", () => !isAlive(last().pid));
   expect(await say("Again.")).toBe("Reply.");
 });
 

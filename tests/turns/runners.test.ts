@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { MAIN } from "../support/openclaw";
+import { engine, isAlive, startWithPlugin } from "../support/plugins";
 import { put } from "../support/records";
-import { CLI_BACKEND, CODEX_STAND_IN, isRunning, linesOf, withAppServer } from "../support/runners";
+import { CLI_BACKEND, CODEX_STAND_IN, linesOf, withAppServer } from "../support/runners";
 import { failure, shown, startTurns } from "../support/turns";
 import { until } from "../support/wait";
 
@@ -26,7 +27,25 @@ test("runners are listed and chosen without being started, and a chat cannot cho
   expect(linesOf(sandbox, "codex-starts")).toEqual([]);
   expect(await say("And now?")).toBe("An answer from large.");
   await child.stop();
-  expect(linesOf(sandbox, "codex-starts").map(isRunning)).toEqual([false]);
+  expect(linesOf(sandbox, "codex-starts").map(Number).map(isAlive)).toEqual([false]);
+});
+
+test("an engine that needs to assemble the prompt runs on Codex, and stops a CLI back end from starting", async () => {
+  const needs = {
+    requiredCapabilities: ["assemble-before-prompt"],
+    unsupportedMessage: "Use another runner.",
+  };
+  const { sandbox, client, say } = await startWithPlugin(
+    engine("", { hostRequirements: { "agent-run": needs } }),
+    {
+      plugins: withAppServer(CODEX_STAND_IN).plugins,
+      defaults: { model: "mine/any", models: { "codex/large": {} }, cliBackends: { mine: CLI_BACKEND } },
+    },
+  );
+  expect(await failure(client, "Hello.")).toContain("Use another runner.");
+  expect(linesOf(sandbox, "runs.jsonl")).toEqual([]);
+  await say("/model codex/large");
+  expect(await say("Hello.")).toBe("An answer from large.");
 });
 
 test("a Codex that crashes keeps what it said, and the next turn starts another", async () => {
@@ -72,7 +91,7 @@ test("a Codex without pins has them kept here, with no gateway running", async (
   );
   await sandbox.text("codex", "unpin", "thread-2");
   expect(await sandbox.text("codex", "threads")).not.toContain("pinned");
-  await until("each Codex to end", () => !linesOf(sandbox, "codex-starts").some(isRunning));
+  await until("each Codex to end", () => !linesOf(sandbox, "codex-starts").map(Number).some(isAlive));
 });
 
 test("OpenClaw's runners are imported only on a yes of their own", async () => {
