@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use creel_agent::{Arrival, Chat, LIGHT, SPAWNS, Spawn, Trigger};
 use creel_config::Retention;
+use creel_models::Runner;
 use creel_plugins::Spawned;
 use creel_session::text::{abridge, headline};
 use creel_session::{SessionKey, new_id};
+use creel_store::Listing;
 use serde_json::json;
 
 use crate::chat_settings::model_fields;
@@ -14,6 +16,7 @@ use crate::error::{ApiError, Result};
 use crate::forks::{Copies, Lineage, MAX_FORKED_TOKENS};
 use crate::gateway::Gateway;
 use crate::lanes::Run;
+use crate::models::model_of_chat;
 use crate::protocol::ChatState;
 use crate::runs::Manner;
 use crate::submit::{Said, Submission};
@@ -49,7 +52,12 @@ impl Gateway {
         if spawns >= MAX_BETWEEN_MESSAGES {
             return Err(ApiError::invalid("No more subagents can be started until the user writes again."));
         }
-        if let Some(refusal) = parent.plugins.refuses_subagents().filter(|_| request.forks) {
+        let model = match request.model {
+            Some(name) => parent.settings.model_named_for(parent.key.agent().as_str(), name),
+            None => model_of_chat(parent.settings, parent.key.agent(), &Listing::of(&entry)),
+        };
+        let runner = model.map_or(Runner::EMBEDDED, |model| Runner::of(&model.runtime));
+        if let Some(refusal) = parent.plugins.refuses_subagents(runner).filter(|_| request.forks) {
             return Err(ApiError::invalid(refusal));
         }
         let name = headline(request.label.unwrap_or(request.task), 60);

@@ -21,8 +21,8 @@ impl Visit {
         }
     }
 
-    pub fn refuses_subagents(&self) -> Option<String> {
-        self.engine().refusal("subagent-spawn", Runner::EMBEDDED)
+    pub fn refuses_subagents(&self, runner: Runner) -> Option<String> {
+        self.engine().refusal("subagent-spawn", runner)
     }
 
     pub async fn prepare_subagent(&self, child: Spawned<'_>) {
