@@ -2,16 +2,18 @@ import { invoke, isTauri } from "@tauri-apps/api/core";
 import { listen } from "@tauri-apps/api/event";
 import { NOT_ALLOWED } from "../web/access";
 import { socketTransport } from "../web/connection";
-import type { ApiError, Cause, GatewayEvent, Methods } from "./generated";
+import type { ApiError, Cause, GatewayEvent, Methods, OptionFault } from "./generated";
 
 export class GatewayError extends Error {
   readonly reason: Cause | undefined;
+  readonly option: OptionFault | undefined;
 
   constructor(rejection: unknown) {
     const error = isApiError(rejection) ? rejection : undefined;
     const lacksScope = error?.details?.code === "MISSING_SCOPE";
     super(lacksScope ? NOT_ALLOWED : (error?.message ?? String(rejection)));
     this.reason = error?.details?.code;
+    this.option = error?.details?.option;
   }
 }
 

@@ -7,6 +7,7 @@ import { PairingState } from "../devices/PairingState";
 import { useFollowing } from "../health/useFollowing";
 import { bytes, plural } from "../lib/format";
 import { useStore } from "../lib/store";
+import { PluginState } from "../plugins/PluginState";
 import { lack, shown } from "../remote/host";
 import { ShownHost } from "../remote/ShownHost";
 import { keyWarning } from "../settings/keySource";
@@ -38,6 +39,7 @@ export function StatusBar() {
       <ApprovalState />
       <PairingState />
       <Problem trouble={status.error?.message ?? status.data?.problems[0]} />
+      <PluginState />
       <FollowState />
       <ImportState />
       <span className="grow" />

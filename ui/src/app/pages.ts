@@ -77,7 +77,7 @@ export const PAGES = {
     hint: "Context engines, memory and MCP servers",
     icon: Puzzle,
     keys: [],
-    needs: "mcp.list",
+    needs: "plugins.list",
     load: async () => (await import("../plugins/PluginsScreen")).PluginsScreen,
   },
   codex: {

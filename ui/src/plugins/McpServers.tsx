@@ -8,11 +8,9 @@ import { Fold } from "../components/Fold";
 import { FormDialog } from "../components/FormDialog";
 import { Loaded } from "../components/Loaded";
 import { MenuButton, type MenuGroups } from "../components/Menu";
-import { Notice } from "../components/Notice";
 import { Row } from "../components/Row";
 import { Section } from "../components/Section";
 import { plural } from "../lib/format";
-import { lack } from "../remote/host";
 import { AddServer } from "./AddServer";
 import { useMcpServers } from "./queries";
 
@@ -26,38 +24,33 @@ const STATES = {
 
 export function McpServers() {
   const list = useMcpServers();
-  const reason = lack("mcp.list");
   return (
     <Section
       title="MCP servers"
       lead="Programs and services whose tools the agent may use in your own chats."
     >
-      {reason ? (
-        <Notice tone="info">{reason}</Notice>
-      ) : (
-        <Loaded result={list}>
-          {({ servers }) => (
-            <>
-              {servers.length > 0 && (
-                <ul className="rows">
-                  {servers.map((server) => (
-                    <ServerRow key={server.name} server={server} />
-                  ))}
-                </ul>
-              )}
-              <div className="buttons">
-                {servers.length === 0 && <span className="hint">None is added.</span>}
-                <Button
-                  data-testid="add-server"
-                  onClick={() => present((close) => <AddServer onClose={close} />)}
-                >
-                  <Plus /> Add server…
-                </Button>
-              </div>
-            </>
-          )}
-        </Loaded>
-      )}
+      <Loaded result={list}>
+        {({ servers }) => (
+          <>
+            {servers.length > 0 && (
+              <ul className="rows">
+                {servers.map((server) => (
+                  <ServerRow key={server.name} server={server} />
+                ))}
+              </ul>
+            )}
+            <div className="buttons">
+              {servers.length === 0 && <span className="hint">None is added.</span>}
+              <Button
+                data-testid="add-server"
+                onClick={() => present((close) => <AddServer onClose={close} />)}
+              >
+                <Plus /> Add server…
+              </Button>
+            </div>
+          </>
+        )}
+      </Loaded>
     </Section>
   );
 }
