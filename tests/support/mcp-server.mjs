@@ -85,7 +85,7 @@ async function serveHttp() {
 
 note(`started ${process.pid}`);
 if (manner === "dying") {
-  console.error(`The token ${TIDE_TOKEN} has expired.`);
+  console.error(`The token ${TIDE_TOKEN} has expired in ${process.env.HARBOUR ?? "port"}.`);
   process.exit(2);
 }
 if (manner === "slow") while (!existsSync(detail)) await sleep(20);

@@ -103,6 +103,7 @@ test("a server starts when the owner first talks, once, and ends with the gatewa
   const { client, child, provider, offered, server } = await startWith({ tides }, { sandbox });
   await client.call("chat.inbound", { channel: "telegram", peerId: "stranger", message: "Hello." });
   expect(provider.lastTurn.tools.join()).not.toContain("__");
+  await client.call("doctor.check", {});
   expect(await server("tides")).toMatchObject({ state: "idle", tools: [] });
   expect(journal(file)).toEqual([]);
 
@@ -145,6 +146,7 @@ test("missing, misconfigured, dying, slow and noisy servers fail no turn, and ea
     dying: expect.stringMatching(/exit status: 2.*has expired/s),
     mute: expect.stringContaining("connectionTimeoutMs"),
   });
+  expect(JSON.stringify(await client.call("doctor.check", {}))).toContain("The MCP server missing failed");
 });
 
 test("after a crash the model is told why, the tools stay as they were, and the next call works", async () => {
@@ -209,7 +211,7 @@ test("a server inherits no keys, and its own reach no client, model, log or file
     name: "dying",
     server: { ...stdioServer("dying"), env },
   });
-  expect(refusal.message).toMatch(/not saved.*The token \(hidden\) has expired/s);
+  expect(refusal.message).toMatch(/not saved.*The token \(hidden\) has expired in \(hidden\)/s);
   const added = await client.call("mcp.add", { name: "tides", server: { ...stdioServer(), env } });
   expect(added.servers).toMatchObject([{ state: "ready", warning: expect.stringContaining("no keychain") }]);
 

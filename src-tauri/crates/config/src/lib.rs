@@ -27,7 +27,7 @@ pub use edit::{Editor, merged};
 pub use error::ConfigError;
 pub use file::{SettingsFile, Watch, expand, parse_json5, parse_value, read_settings, read_text};
 pub use gateway::Tls;
-pub use mcp::{Mcp, McpEntry, McpServer, McpValue};
+pub use mcp::{McpEntry, McpServer, McpValue};
 pub use model::{ModelConfig, ModelEntry, Provider, Thinking};
 pub use notifications::Notifications;
 pub use plugins::{PluginEntry, Plugins};

@@ -243,7 +243,7 @@ impl Gateway {
     /// Every meter may have moved with the model.
     pub(crate) fn settings_changed(&self) {
         self.models.forget_windows();
-        self.mcp.follow(&self.settings.current().mcp);
+        self.mcp_servers();
         self.stores.set_patience(self.patience());
         self.plugins.follow_settings();
         self.follow_due.notify_one();

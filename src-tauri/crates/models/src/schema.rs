@@ -124,10 +124,11 @@ impl<'a> Reducer<'a> {
         if !required.is_empty() {
             kept["required"] = required.into();
         }
-        let is = |kind: &str| kept["type"] == kind || items(&kept["type"]).any(|known| known == kind);
-        let needed = [("items", is("array")), ("properties", is("object"))];
-        for (keyword, _) in needed.into_iter().filter(|(_, is_needed)| *is_needed) {
-            absorb(&mut kept, &json!({keyword: {}}));
+        if kept["type"] == "array" || items(&kept["type"]).any(|kind| kind == "array") {
+            absorb(&mut kept, &json!({"items": {}}));
+        }
+        if items(&kept["enum"]).next().is_some() && items(&kept["enum"]).all(Value::is_string) {
+            absorb(&mut kept, &json!({"type": "string"}));
         }
         kept
     }
@@ -146,9 +147,10 @@ impl<'a> Reducer<'a> {
         BOUNDS.into_iter().for_each(|bound| keep(bound, schema.get(bound).filter(|value| value.is_number()).cloned()));
         let properties = schema["properties"].as_object();
         keep("properties", properties.map(|all| all.iter().map(|(name, schema)| (name, inner(schema))).collect()));
+        let rest = &schema["additionalProperties"];
         keep(
             "additionalProperties",
-            schema.get("additionalProperties").filter(|rest| rest.is_object()).map(&mut inner),
+            if rest.is_object() { Some(inner(rest)) } else { (rest == true).then(|| rest.clone()) },
         );
         keep("items", schema.get("items").filter(|each| each.is_object()).map(&mut inner));
         let places: Vec<_> = items(&schema["items"]).chain(items(&schema["prefixItems"])).map(&mut inner).collect();
@@ -208,7 +210,7 @@ mod tests {
         let node = json!({"type": "object", "properties": {"next": {"$ref": "#/$defs/node"}}, "required": ["next"]});
         let first = json!({"$ref": "#/$defs/node", "description": "The head"});
         let schema = json!({"$defs": {"node": node}, "properties": {"first": first, "lost": {"$ref": "other.json"}}});
-        let next = json!({"type": "object", "properties": {}});
+        let next = json!({"type": "object"});
         let first =
             json!({"description": "The head", "type": "object", "properties": {"next": next}, "required": ["next"]});
         assert_eq!(sent(schema), json!({"type": "object", "properties": {"first": first, "lost": {}}}));
@@ -229,12 +231,18 @@ mod tests {
     fn alternatives_at_the_root_become_one_object() {
         let branch =
             |kind: &str| json!({"properties": {"by": {"const": kind}, kind: {"type": "string"}}, "required": [kind]});
-        let by = json!({"anyOf": [{"enum": ["id"]}, {"enum": ["name"]}]});
+        let by = json!({"anyOf": [{"enum": ["id"], "type": "string"}, {"enum": ["name"], "type": "string"}]});
         let properties = json!({"by": by, "id": {"type": "string"}, "name": {"type": "string"}});
         assert_eq!(
             sent(json!({"oneOf": [branch("id"), branch("name")]})),
             json!({"type": "object", "properties": properties})
         );
+    }
+
+    #[test]
+    fn a_free_form_object_stays_open() {
+        let properties = json!({"any": {"type": "object"}, "open": {"type": "object", "additionalProperties": true}});
+        assert_eq!(sent(json!({"properties": properties}))["properties"], properties);
     }
 
     #[test]

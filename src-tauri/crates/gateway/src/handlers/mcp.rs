@@ -18,6 +18,7 @@ use crate::protocol::*;
 
 /// Begins the keychain account of each key that is saved for a server.
 const ACCOUNT: &str = "mcp ";
+const KEEP_ELSEWHERE: &str = "Put it in an environment variable and give it as ${NAME}, or write it into creel.json.";
 const MAX_NAME_CHARS: usize = 100;
 const DESCRIPTION_CHARS: usize = 200;
 
@@ -50,7 +51,16 @@ pub async fn list(gateway: Arc<Gateway>, _: Empty) -> Result<McpServers> {
     Ok(McpServers { servers: servers.iter().map(info).collect() })
 }
 
-const KEEP_ELSEWHERE: &str = "Put it in an environment variable and give it as ${NAME}, or write it into creel.json.";
+/// What is known without starting any server.
+pub(super) fn findings(gateway: &Gateway) -> Vec<Finding> {
+    let remedy = "Mend the cause, then press Retry on the Plugins page, or run `creel mcp probe`.";
+    let finding = |server: &Arc<Server>| {
+        let (McpState::Failed, Some(error)) = server.condition() else { return None };
+        let title = format!("The MCP server {} failed. {}", server.name, headline(&error, DESCRIPTION_CHARS));
+        Some(Finding::trouble("mcp", Level::Warning, title, remedy))
+    };
+    gateway.mcp_servers().iter().filter_map(finding).collect()
+}
 
 fn saved_keys(entry: &McpEntry) -> impl Iterator<Item = (&String, &ApiKey)> {
     entry.server.iter().flat_map(McpServer::values).filter_map(|(name, value)| match value {

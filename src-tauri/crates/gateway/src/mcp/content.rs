@@ -12,7 +12,7 @@ const MAX_TEXT_BYTES: usize = 1 << 20;
 pub(super) fn blocks(result: &Value, hidden: &Hidden) -> Result<Vec<Value>, String> {
     let mut room = MAX_TEXT_BYTES;
     let mut text = |text: &str| {
-        let whole = hidden.from(text);
+        let whole = hidden.in_result(text);
         let kept = prefix(&whole, room);
         room -= kept.len();
         let cut = if kept.len() < whole.len() { "\n[Output past 1 MB was dropped.]" } else { "" };

@@ -74,6 +74,7 @@ impl Link {
                     key
                 }
             };
+            self.hidden.add_value(&value);
             values.push((name.as_str(), value));
         }
         let listener = Listener(self.tools_changed.clone());
@@ -190,7 +191,7 @@ impl Link {
         process.draining.abort();
         let status = process.child.try_wait().ok().flatten().filter(|status| !status.success());
         let ending = status.map(|status| format!(" It ended with {status}.")).unwrap_or_default();
-        let said = self.hidden.from(String::from_utf8_lossy(&process.stderr.lock()).trim());
+        let said = self.hidden.in_error(String::from_utf8_lossy(&process.stderr.lock()).trim());
         let start = said.char_indices().nth_back(SHOWN_STDERR_CHARS).map_or(0, |(at, _)| at);
         if said.is_empty() { ending } else { format!("{ending} Its last output:\n{}", &said[start..]) }
     }
@@ -209,7 +210,7 @@ fn unreadable(name: &str, key: &ApiKey) -> String {
 }
 
 fn brief(cause: &str, hidden: &Hidden) -> String {
-    headline(&hidden.from(cause), SHOWN_CAUSE_CHARS).trim_end_matches('.').into()
+    headline(&hidden.in_error(cause), SHOWN_CAUSE_CHARS).trim_end_matches('.').into()
 }
 
 fn unreachable(error: &(dyn std::error::Error + 'static), hidden: &Hidden) -> String {
@@ -226,7 +227,7 @@ fn unreachable(error: &(dyn std::error::Error + 'static), hidden: &Hidden) -> St
 
 pub(super) fn explain(error: &ServiceError, hidden: &Hidden) -> String {
     match error {
-        ServiceError::McpError(error) => hidden.from(&error.message),
+        ServiceError::McpError(error) => hidden.in_error(&error.message),
         ServiceError::TransportSend(error) => unreachable(&*error.error, hidden),
         ServiceError::TransportClosed => CLOSED.into(),
         ServiceError::ResponseTooLarge { max_line_length } => {

@@ -10,7 +10,7 @@ mod toolbox;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use creel_config::Mcp;
+use creel_config::SettingsFile;
 use parking_lot::Mutex;
 
 pub(crate) use self::names::catalogue;
@@ -22,8 +22,10 @@ pub(crate) struct Servers(Mutex<BTreeMap<String, Arc<Server>>>);
 
 impl Servers {
     /// One for each entry of `settings`, by name. Any whose entry has changed or gone is stopped.
-    pub fn follow(&self, settings: &Mcp) -> Vec<Arc<Server>> {
+    pub fn follow(&self, settings: &SettingsFile) -> Vec<Arc<Server>> {
+        // Locked first, so that older settings never follow newer ones.
         let mut known = self.0.lock();
+        let settings = &settings.current().mcp;
         let is_stale = |name: &String, server: &mut Arc<Server>| settings.servers.get(name) != Some(&server.entry);
         known.extract_if(.., is_stale).for_each(|(_, server)| server.retire());
         for (name, entry) in &settings.servers {
@@ -40,6 +42,6 @@ impl Servers {
 
 impl crate::gateway::Gateway {
     pub(crate) fn mcp_servers(&self) -> Vec<Arc<Server>> {
-        self.mcp.follow(&self.settings.current().mcp)
+        self.mcp.follow(&self.settings)
     }
 }

@@ -11,8 +11,9 @@ const SHORTEST_UNNAMED: usize = 20;
 
 fn is_secret_name(name: &str) -> bool {
     let name = name.to_lowercase();
-    let is_place = ["file", "path", "dir", "url"].iter().any(|ending| name.ends_with(ending));
-    !is_place && SECRET_WORDS.split(' ').any(|word| name.replace("author_", "").contains(word))
+    let is_other =
+        ["file", "path", "dir", "url", "tokens", "mode", "type", "enabled"].iter().any(|ending| name.ends_with(ending));
+    !is_other && SECRET_WORDS.split(' ').any(|word| name.replace("author_", "").contains(word))
 }
 
 fn looks_random(word: &str) -> bool {
@@ -40,22 +41,39 @@ pub(crate) fn keys_in(name: &str, value: &str) -> Vec<String> {
     url.password().into_iter().chain(in_query).chain(in_path).map(str::to_owned).collect()
 }
 
-/// Texts that must not be repeated.
+/// Texts that must not be repeated. A result keeps those that do not look like keys, since the model needs it whole.
 #[derive(Clone, Default)]
-pub(crate) struct Hidden(Vec<String>);
+pub(crate) struct Hidden(Vec<(String, IsKey)>);
+
+type IsKey = bool;
 
 impl Hidden {
     pub fn add(&mut self, keys: impl IntoIterator<Item = String>) {
-        for key in keys.into_iter().filter(|key| key.len() >= SHORTEST) {
-            let quoted = serde_json::Value::from(key.as_str()).to_string();
-            self.0.extend([quoted[1..quoted.len() - 1].to_owned(), key]);
-        }
-        self.0.sort_by_key(|key| std::cmp::Reverse(key.len()));
-        self.0.dedup();
+        keys.into_iter().for_each(|key| self.note(key, true));
     }
 
-    pub fn from(&self, text: &str) -> String {
-        self.0.iter().fold(text.into(), |text, key| text.replace(key, MARK))
+    /// Any variable or header could be a key, unless it is a path.
+    pub fn add_value(&mut self, value: &str) {
+        if !std::path::Path::new(value).is_absolute() {
+            self.note(value.into(), false);
+        }
+    }
+
+    fn note(&mut self, text: String, is_key: IsKey) {
+        if text.len() >= SHORTEST {
+            let quoted = serde_json::Value::from(text.as_str()).to_string();
+            self.0.extend([(quoted[1..quoted.len() - 1].to_owned(), is_key), (text, is_key)]);
+            self.0.sort_by_key(|(text, _)| std::cmp::Reverse(text.len()));
+            self.0.dedup();
+        }
+    }
+
+    pub fn in_result(&self, text: &str) -> String {
+        self.0.iter().filter(|(_, is_key)| *is_key).fold(text.into(), |text, (key, _)| text.replace(key, MARK))
+    }
+
+    pub fn in_error(&self, text: &str) -> String {
+        self.0.iter().fold(text.into(), |text, (value, _)| text.replace(value, MARK))
     }
 }
 

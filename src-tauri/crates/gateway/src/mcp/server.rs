@@ -249,8 +249,8 @@ async fn list(peer: &Peer<RoleClient>, config: &McpServer, hidden: &Hidden) -> R
     listed.dedup_by(|one, other| one.name == other.name);
     let tool = |tool: rmcp::model::Tool| {
         let written = Value::Object((*tool.input_schema).clone());
-        let schema = serde_json::from_str(&hidden.from(&written.to_string())).unwrap_or(written);
-        let description = hidden.from(tool.description.as_deref().or(tool.title.as_deref()).unwrap_or_default());
+        let schema = serde_json::from_str(&hidden.in_result(&written.to_string())).unwrap_or(written);
+        let description = hidden.in_result(tool.description.as_deref().or(tool.title.as_deref()).unwrap_or_default());
         Arc::new(Tool { spec: ToolSpec::foreign(tool.name.into(), &description, &schema), schema })
     };
     Ok(listed.into_iter().map(tool).collect())
