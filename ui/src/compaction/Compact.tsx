@@ -4,6 +4,7 @@ import { type SyntheticEvent, useState } from "react";
 import { call, failedWith } from "../api/client";
 import { settingsQuery } from "../api/queries";
 import { tooltip, useAction } from "../app/actions";
+import { toast } from "../app/toast";
 import { useActivity } from "../chat/activity";
 import { compactionLabel } from "../chat/LiveTurn";
 import { Button } from "../components/Button";
@@ -40,7 +41,9 @@ export function Compact({ sessionKey, disabled, onDone }: Props) {
     mutationFn: () => call("sessions.compact", { key: sessionKey, ...options }),
     onSuccess({ compacted, result }) {
       setOpen(!compacted || Boolean(result?.withoutModel));
-      if (compacted) finish();
+      // An undo would take back an earlier compaction, of Creel's own.
+      if (result?.firstKeptEntryId === "") toast.set({ text: "Compacted. The engine keeps the summary." });
+      else if (compacted) finish();
     },
     onError,
   });

@@ -44,7 +44,7 @@ export function ConfigDialog({ plugin, onClose }: { plugin: PluginInfo; onClose:
         const field = fault && fieldAt(leaves, fault.path);
         if (!field) throw error;
         const within = fault.path.slice(field.path.length).join(".");
-        return refuse({ [keyOf(field)]: within ? `At ${within}: ${fault.problem}` : fault.problem });
+        return refuse({ [keyOf(field)]: `Refused${within && ` at ${within}`}: ${fault.problem}.` });
       },
     );
     toast.set(outcomeFor(list, id, "Saved."));

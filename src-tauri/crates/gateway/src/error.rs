@@ -33,6 +33,7 @@ pub enum Cause {
     DeviceIdentityRequired,
     MissingScope,
     Cancelled,
+    InvalidOption,
 }
 
 #[skip_serializing_none]
@@ -45,6 +46,8 @@ pub struct ErrorDetails {
     /// What `device.pair.approve` takes.
     pub request_id: Option<String>,
     pub missing_scope: Option<String>,
+    /// What `plugins.configure` refused.
+    pub option: Option<Box<creel_plugins::OptionFault>>,
 }
 
 /// `message` names the cause and the remedy, and is fit to show as it is.
@@ -69,7 +72,16 @@ impl ApiError {
 
     pub(crate) fn because(self, code: Cause) -> Self {
         let expected_protocol = (code == Cause::ProtocolMismatch).then_some(crate::socket::PROTOCOL);
-        Self { details: Some(ErrorDetails { code, expected_protocol, request_id: None, missing_scope: None }), ..self }
+        Self {
+            details: Some(ErrorDetails {
+                code,
+                expected_protocol,
+                request_id: None,
+                missing_scope: None,
+                option: None,
+            }),
+            ..self
+        }
     }
 }
 

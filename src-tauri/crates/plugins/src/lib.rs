@@ -27,7 +27,7 @@ pub use engine::{Quarantine, Selection, Spawned};
 pub use hooks::{Interception, PromptChanges};
 pub use install::{Staged, link};
 pub use node::Node;
-pub use options::check_options;
+pub use options::{OptionFault, check_options};
 pub use process::{PluginCommand, Registered};
 pub use registry::{Plugin, Plugins};
 pub use visit::{Place, Visit};

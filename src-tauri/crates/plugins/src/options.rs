@@ -1,10 +1,27 @@
 //! A plugin's own settings, on their way from the file to the plugin.
 
 use creel_config::ApiKey;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use ts_rs::TS;
 
 use crate::Services;
 use crate::catalogue::Manifest;
+
+/// A value in a plugin's config that cannot be used.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct OptionFault {
+    /// Names and list positions, from the config down.
+    pub path: Vec<String>,
+    pub problem: String,
+}
+
+impl OptionFault {
+    pub fn in_words(&self, plugin_id: &str) -> String {
+        let path: String = self.path.iter().flat_map(|step| [".", step]).collect();
+        format!("plugins.entries.{plugin_id}.config{path} is not valid: {}.", self.problem)
+    }
+}
 
 /// The host fills in defaults, so what has one need not be written.
 fn excuse_defaults(schema: &mut Value) {
@@ -17,7 +34,7 @@ fn excuse_defaults(schema: &mut Value) {
 }
 
 /// A schema that cannot be compiled refuses nothing.
-pub fn check_options(manifest: &Manifest, options: Value) -> Result<Value, String> {
+pub fn check_options(manifest: &Manifest, options: Value) -> Result<Value, OptionFault> {
     let (mut schema, options) = (manifest.schema(), if options.is_null() { json!({}) } else { options });
     excuse_defaults(&mut schema);
     let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
@@ -32,14 +49,17 @@ pub fn check_options(manifest: &Manifest, options: Value) -> Result<Value, Strin
         while let Some(cause) = fault.causes.first() {
             fault = cause;
         }
-        let path = fault.instance_location.to_string().replace('/', ".");
+        let path = fault.instance_location.tokens.iter().map(|step| match step {
+            boon::InstanceToken::Prop(name) => name.to_string(),
+            boon::InstanceToken::Item(at) => at.to_string(),
+        });
         // These two repeat the value, which could be a key.
-        let cause = match &fault.kind {
+        let problem = match &fault.kind {
             boon::ErrorKind::Pattern { want, .. } => format!("it must match {want}"),
             boon::ErrorKind::Format { want, .. } => format!("it must be a valid {want}"),
             kind => kind.to_string(),
         };
-        return Err(format!("plugins.entries.{}.config{path} is not valid: {cause}.", manifest.id));
+        return Err(OptionFault { path: path.collect(), problem });
     }
     Ok(options)
 }

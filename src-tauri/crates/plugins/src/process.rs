@@ -129,7 +129,7 @@ impl Process {
         let (settings, id, mut options) = (services.settings(), manifest.id.clone(), entry.config.clone());
         let mut command = Node::find(&settings)?.host(state_dir)?;
         options::reveal(&mut options, &*services).await?;
-        let options = options::check_options(manifest, options)?;
+        let options = options::check_options(manifest, options).map_err(|fault| fault.in_words(&id))?;
         for (name, value) in &entry.env {
             command.env(name, services.reveal(value.clone()).await?);
         }

@@ -191,6 +191,7 @@ pub(super) fn check_settings(gateway: &Gateway) -> Vec<Finding> {
         .extend(follow_problem.map(|problem| {
             Finding::trouble("follow", Level::Warning, problem, "Following goes on once that is done.")
         }));
+    findings.extend(super::mcp::findings(gateway));
     findings
 }
 

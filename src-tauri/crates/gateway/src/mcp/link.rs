@@ -1,7 +1,6 @@
 //! One connection to a server: a child process, or a session at an address.
 
 use std::collections::HashMap;
-use std::ffi::OsString;
 use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
@@ -117,14 +116,14 @@ impl Link {
         if !cwd.is_dir() {
             return Err(format!("Its working folder {} does not exist. Correct `cwd`.", cwd.display()));
         }
-        let own_path =
-            env.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH")).map(|(_, path)| OsString::from(path));
+        let path = match env.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH")) {
+            Some((_, own)) => own.into(),
+            None => std::env::var_os("PATH").unwrap_or_default(),
+        };
         // Windows would not find `npx.cmd` by itself.
-        let found =
-            which::which_in(expand(&self.fill("", program)?), own_path.or_else(|| std::env::var_os("PATH")), &cwd)
-                .map_err(|_| {
-                    format!("The program {program} was not found. Install it, or give its full path as `command`.")
-                })?;
+        let found = which::which_in(expand(&self.fill("", program)?), Some(&path), &cwd).map_err(|_| {
+            format!("The program {program} was not found. Install it, or give its full path as `command`.")
+        })?;
         let mut command = Command::new(found);
         for (flag, arg) in flagged(&config.args) {
             command.arg(self.fill(flag, arg)?);

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use creel_config::{ApiKey, KeySource};
-use creel_plugins::{Manifest, check_options};
+use creel_plugins::{Manifest, OptionFault, check_options};
 use serde_json::{Value, json};
 
-use crate::error::{ApiError, Result};
+use crate::error::{ApiError, Cause, Result};
 use crate::gateway::Gateway;
 use crate::handlers::config::{REDACTED, unredact};
 use crate::handlers::settings::save;
@@ -52,6 +52,12 @@ pub(super) fn forget_secrets(gateway: &Gateway, manifest: &Manifest, mut old: Va
     });
 }
 
+fn refusal(message: String, fault: OptionFault) -> ApiError {
+    let mut refusal = ApiError::invalid(message).because(Cause::InvalidOption);
+    refusal.details.iter_mut().for_each(|details| details.option = Some(fault.clone().into()));
+    refusal
+}
+
 pub async fn configure(
     gateway: Arc<Gateway>,
     PluginConfigParams { id, mut config }: PluginConfigParams,
@@ -77,7 +83,7 @@ pub async fn configure(
                 .into_iter()
                 .for_each(|(text, _)| *secret = text.into())
         });
-        check_options(&manifest, checked).map_err(ApiError::invalid)?;
+        check_options(&manifest, checked).map_err(|fault| refusal(fault.in_words(&manifest.id), fault))?;
 
         let mut homeless = None;
         each_secret(&manifest, "", &mut config, &mut |path, secret| {
@@ -91,9 +97,9 @@ pub async fn configure(
             *secret = key.reference().unwrap_or_default();
         });
         if let Some(path) = homeless {
-            return Err(ApiError::invalid(format!(
-                "{path} is a secret, and this system has no keychain to keep it in. Put it in an environment variable, and write ${{NAME}} in its place."
-            )));
+            let problem = "this system has no keychain to keep it in. Put it in an environment variable, and write ${NAME} in its place";
+            let fault = OptionFault { path: path.split('.').map(str::to_owned).collect(), problem: problem.into() };
+            return Err(refusal(format!("{path} is a secret, and {problem}."), fault));
         }
         save(gateway, |root| root.at(&["plugins", "entries", &manifest.id]).replace("config", &old, &config))?;
         forget_secrets(gateway, &manifest, old, config);
