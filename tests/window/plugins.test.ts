@@ -84,6 +84,8 @@ test("a plugin is linked, configured, quarantined, retried, disabled and uninsta
 
   await pick(app, menu, "disable");
   await app.see(".notice-warning", "is off");
+  await app.click(id("enable-plugin"));
+  await app.see(id("active-engine"), "traced");
   await app.choose(id("engine"), "recall");
   await app.see(id("active-engine"), "recall");
   await pick(app, menu, "uninstall");

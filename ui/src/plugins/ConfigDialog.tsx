@@ -43,8 +43,11 @@ export function ConfigDialog({ plugin, onClose }: { plugin: PluginInfo; onClose:
         const fault = error instanceof GatewayError ? error.option : undefined;
         const field = fault && fieldAt(leaves, fault.path);
         if (!field) throw error;
-        const within = fault.path.slice(field.path.length).join(".");
-        return refuse({ [keyOf(field)]: `Refused${within && ` at ${within}`}: ${fault.problem}.` });
+        const steps = fault.path.slice(field.path.length);
+        const within = steps
+          .map((step) => (/^\d+$/.test(step) ? `item ${Number(step) + 1}` : step))
+          .join(", ");
+        return refuse({ [keyOf(field)]: `Refused${within && ` at ${within}`}: ${fault.problem}` });
       },
     );
     toast.set(outcomeFor(list, id, "Saved."));

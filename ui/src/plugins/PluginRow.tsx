@@ -1,4 +1,4 @@
-import { CircleAlert, Pause, Play, Puzzle, RotateCw, Trash2 } from "lucide-react";
+import { CircleAlert, Pause, Puzzle, RotateCw, Trash2 } from "lucide-react";
 import { call } from "../api/client";
 import type { PluginInfo, PluginProvides } from "../api/generated";
 import { present } from "../app/overlay";
@@ -79,9 +79,7 @@ function menuOf(plugin: PluginInfo): MenuGroups {
   return [
     [
       enabled && { id: "restart", icon: RotateCw, label: "Restart", run: () => restart(plugin) },
-      enabled
-        ? { id: "disable", icon: Pause, label: "Disable", run: () => setEnabled(plugin, false) }
-        : { id: "enable", icon: Play, label: "Enable", run: () => setEnabled(plugin, true) },
+      enabled && { id: "disable", icon: Pause, label: "Disable", run: () => setEnabled(plugin, false) },
     ],
     [{ id: "uninstall", icon: Trash2, label: "Uninstall…", run: () => present(confirmRemoval) }],
   ];
@@ -112,6 +110,15 @@ export function PluginRow({ plugin }: { plugin: PluginInfo }) {
       data-testid={`plugin-${id}`}
       data-level={isIll ? "error" : status === "loaded" ? "ok" : undefined}
     >
+      {status === "disabled" && (
+        <Button
+          aria-label={`Enable ${name}`}
+          data-testid="enable-plugin"
+          onClick={() => setEnabled(plugin, true)}
+        >
+          Enable
+        </Button>
+      )}
       {isIll && (
         <Button aria-label={`Retry ${name}`} data-testid="retry-plugin" onClick={() => restart(plugin)}>
           Retry

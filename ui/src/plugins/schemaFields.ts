@@ -37,10 +37,10 @@ export const leavesOf = (fields: FormField[]): Leaf[] =>
   fields.flatMap((field) => (field.kind === "group" ? leavesOf(field.fields) : field));
 
 function inWords(name: string): string {
-  const words = name
-    .replace(/[_-]+/g, " ")
-    .replace(/(?<=[a-z\d])[A-Z](?=[a-z])/g, (it) => ` ${it.toLowerCase()}`);
-  return (words.charAt(0).toUpperCase() + words.slice(1)).replace(/([a-z\d])([A-Z])/g, "$1 $2");
+  const words = name.match(/\p{Lu}+(?!\p{Ll})\d*|\p{Lu}?[^\p{Lu}_\s-]+/gu) ?? [name];
+  const cased = words.map((word) => (/^(api|url|id|llm|db)$/i.test(word) ? word.toUpperCase() : word));
+  const text = cased.map((word) => (/\p{Ll}/u.test(word) ? word.toLowerCase() : word)).join(" ");
+  return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
 /** Follows references, and sees through "this or null". */
