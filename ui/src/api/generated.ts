@@ -178,7 +178,7 @@ branches: Array<Branch>, };
 /**
  * Only what a caller branches on has a name here.
  */
-export type Cause = "NO_MODEL" | "AUTH_TOKEN_MISMATCH" | "PROTOCOL_MISMATCH" | "PAIRING_REQUIRED" | "PAIRING_REJECTED" | "DEVICE_AUTH_INVALID" | "DEVICE_AUTH_SIGNATURE_EXPIRED" | "DEVICE_IDENTITY_REQUIRED" | "MISSING_SCOPE" | "CANCELLED";
+export type Cause = "NO_MODEL" | "AUTH_TOKEN_MISMATCH" | "PROTOCOL_MISMATCH" | "PAIRING_REQUIRED" | "PAIRING_REJECTED" | "DEVICE_AUTH_INVALID" | "DEVICE_AUTH_SIGNATURE_EXPIRED" | "DEVICE_IDENTITY_REQUIRED" | "MISSING_SCOPE" | "CANCELLED" | "INVALID_OPTION";
 
 export type ChatEvent = { runId: string, sessionKey: string, agentId: string, seq: number, state: ChatState,
 /**
@@ -750,7 +750,11 @@ export type ErrorDetails = { code: Cause, expectedProtocol?: number,
 /**
  * What `device.pair.approve` takes.
  */
-requestId?: string, missingScope?: string, };
+requestId?: string, missingScope?: string,
+/**
+ * What `plugins.configure` refused.
+ */
+option?: OptionFault, };
 
 export type Every = "all";
 
@@ -1286,6 +1290,15 @@ continued: boolean,
 inOpenClaw: boolean, };
 
 export type OperationPhase = "start" | "progress" | "end";
+
+/**
+ * A value in a plugin's config that cannot be used.
+ */
+export type OptionFault = {
+/**
+ * Names and list positions, from the config down.
+ */
+path: Array<string>, problem: string, };
 
 export type Overview = {
 /**
