@@ -27,7 +27,7 @@ test("the manual's pictures, on the way from the first screen to Settings", asyn
   await app.see(id("message"), "pool_size");
   await app.see(id("inspector"), "Tool results");
   await app.screenshot("chat");
-  for (const [page, landmark] of Object.entries({ health: "finding", settings: "setting" })) {
+  for (const [page, landmark] of Object.entries({ health: "finding", settings: "model-url" })) {
     await app.openPage(page);
     await app.see(id(landmark));
     await app.screenshot(page);
