@@ -37,6 +37,8 @@ async function startDesktop(): Promise<Desktop> {
   if (existsSync(join(from, "openclaw.json"))) await desktop.text("import", "--from", from);
   else cpSync(from, desktop.stateDir, { recursive: true });
   desktop.useModel(await ModelServer.start(), { contextWindow: 200_000 });
+  // A store in an older format is brought up to date here, and not while the clock runs.
+  await desktop.call("status", {});
   // Writing the copy out must not run beside the measures.
   await new Child("sync", ["--file-system", desktop.home], desktop.env).finished();
   return desktop;
