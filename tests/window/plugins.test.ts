@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { accessibilityFaults } from "../support/axe";
 import { MCP_SERVER } from "../support/mcp";
 import { MAIN, type OpenClawState } from "../support/openclaw";
 import { engine, TestPlugin } from "../support/plugins";
@@ -139,6 +140,7 @@ test("an MCP server is tried and added, shows its tools and its failure, and is 
   await app.click(`${id("server-tools")} button`);
   await app.scrollTo(tides, "Tells high tide.");
   await app.screenshot("mcp-tools");
+  expect(await accessibilityFaults(app, "main")).toEqual([]);
 
   await pick(app, menu, "disable");
   await app.see(tides, "Off");

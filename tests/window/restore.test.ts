@@ -1,5 +1,6 @@
 import { cpSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { accessibilityFaults } from "../support/axe";
 import { Desktop } from "../support/desktop";
 import { MAIN, OpenClawState } from "../support/openclaw";
 import { App, ENTER, id } from "../support/webdriver";
@@ -34,6 +35,7 @@ test("the wizard moves originals back, leaves a conflict alone, and exports what
   writeFileSync(trip.file, "Something else.\n");
   await app.see(id("restore-runs"), "completed");
   await app.screenshot("restore-runs-dark");
+  expect(await accessibilityFaults(app, "main")).toEqual([]);
   await app.click(id("restore-next"));
   await app.see(figure("To move back", 1));
   await app.see(id("note"), trip.file);

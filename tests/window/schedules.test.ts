@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { accessibilityFaults } from "../support/axe";
 import { textsOf } from "../support/messages";
 import { MAIN, type OpenClawState } from "../support/openclaw";
 import { id } from "../support/webdriver";
@@ -34,6 +35,7 @@ test("a job is made with a preview, run, read, paused, and removed with an undo"
   await app.see(id("job"), "succeeded");
   await app.see(id("unfold"), "1 run");
   await app.screenshot("schedules");
+  expect(await accessibilityFaults(app, "main")).toEqual([]);
   await pick(app, id("job-menu"), "pause");
   await app.see(id("job"), "Paused");
   await pick(app, id("job-menu"), "remove");

@@ -109,10 +109,12 @@ export function ChatScreen({ chat: { key, target, unasked } }: { chat: OpenChat 
 
 /** Tells a screen reader that a reply has begun, and then reads it out. */
 function Announcer({ view, running }: { view: ChatView | undefined; running: boolean }) {
-  const [hasRun, setHasRun] = useState(false);
-  if (running && !hasRun) setHasRun(true);
-  const last = hasRun && view?.whereabouts === "current" && !view.hasNewer ? view.messages.at(-1) : undefined;
-  const reply = last?.role === "assistant" ? head(contentOf(last).text, SPOKEN_CHARACTERS) : "";
+  const last = view?.whereabouts === "current" && !view.hasNewer ? view.messages.at(-1) : undefined;
+  // A quick reply is never seen running, so go by what the chat ended with when it was opened.
+  const [old, setOld] = useState<{ id?: string }>();
+  if (view && !old) setOld({ id: last?.__openclaw.id });
+  const isNew = last?.role === "assistant" && last.__openclaw.id !== old?.id;
+  const reply = isNew ? head(contentOf(last).text, SPOKEN_CHARACTERS) : "";
   return (
     <span className="visually-hidden" role="status" data-testid="announcer">
       {running ? "A reply is being written." : reply}

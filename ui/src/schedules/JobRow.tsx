@@ -100,7 +100,7 @@ export function JobRow({ job, now }: { job: Job; now: number }) {
         History
       </Button>
       <Button
-        aria-label={`Run ${job.name} now`}
+        aria-label={`Run now: ${job.name}`}
         data-testid="job-run"
         disabled={Boolean(lack("cron.run"))}
         onClick={() => perform(() => runNow(job))}
