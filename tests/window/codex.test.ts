@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { accessibilityFaults, accessibilityFaults } from "../support/axe";
+import { accessibilityFaults } from "../support/axe";
 import { MAIN } from "../support/openclaw";
 import { CODEX_STAND_IN, linesOf, withAppServer } from "../support/runners";
 import { id } from "../support/webdriver";
@@ -27,7 +27,6 @@ test("the Codex page lists, pins and archives threads, and lets Codex answer", a
   await app.click(`${thread(2)} ${id("pin")}`);
   await app.see(thread(2), "Pinned");
   await app.screenshot("codex");
-  expect(await accessibilityFaults(app, "main")).toEqual([]);
   expect(await accessibilityFaults(app)).toEqual([]);
 
   const archive = async (number: number) => {

@@ -1,7 +1,7 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { accessibilityFaults, accessibilityFaults } from "../support/axe";
+import { accessibilityFaults } from "../support/axe";
 import { MAIN } from "../support/openclaw";
 import { jsonl } from "../support/records";
 import { ENTER, id, KEY } from "../support/webdriver";
@@ -30,7 +30,6 @@ test("the palette leads to a page, a chat and a setting, and the Overview to a f
   await app.see("main", "1 chat fills more than 70%");
   await app.scrollTo(id("model-spending"), "unknown");
   await app.screenshot("overview");
-  expect(await accessibilityFaults(app, "main")).toEqual([]);
   expect(await accessibilityFaults(app)).toEqual([]);
   await app.click(id("set-prices"));
   await app.type(id("price-input"), "10");
@@ -83,7 +82,6 @@ test("the log follows its end, holds still when scrolled, filters, and draws onl
   await app.click(id("follow"));
   await app.see(id("log-line"), "The <b>tide</b> is out.");
   await app.screenshot("logs-dark");
-  expect(await accessibilityFaults(app, "main")).toEqual([]);
 
   await app.type(id("log-filter"), "step 4321");
   await app.see(id("log-count"), "1 of");

@@ -51,6 +51,7 @@ test("a plugin is linked, configured, quarantined, retried, disabled and uninsta
   await app.click(`${id("plugin-details")} button`);
   await app.see(row, "registerChannel");
   await app.screenshot("plugins");
+  expect(await accessibilityFaults(app, "main")).toEqual([]);
 
   await app.click(id("configure-plugin"));
   await app.choose(id("config-mode"), '"deep"');
@@ -64,6 +65,7 @@ test("a plugin is linked, configured, quarantined, retried, disabled and uninsta
   await app.click(id("confirm"));
   await app.see(id("config-error-store.skip"), "must match ^agent:");
   await app.screenshot("plugin-settings");
+  expect(await accessibilityFaults(app, "main")).toEqual([]);
   await app.type(id("config-store.skip"), "agent:cron");
   await app.click(id("confirm"));
   await app.see(id("toast"), "Saved");
