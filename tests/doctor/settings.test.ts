@@ -51,6 +51,18 @@ test("a disk budget and shared direct messages each need a yes of their own", as
   expect(findings.filter(({ id }) => id === "settings")).toMatchObject([{ level: "ok" }]);
 });
 
+test("MCP servers come only by name, and without their keys in the file", async () => {
+  const tides = { command: "tides-mcp", env: { API_KEY: KEY, HARBOUR: "Oban" } };
+  const { creel, from, saved } = await setUp({ mcp: { servers: { tides } } });
+  await creel.text("import", "--from", from, "--settings");
+  expect(saved()).not.toContain("tides");
+  await creel.text("import", "--from", from, "--settings", "mcpServers");
+  expect(await creel.call("mcp.list", {})).toMatchObject({
+    servers: [{ name: "tides", state: "idle", env: ["API_KEY", "HARBOUR"] }],
+  });
+  expect(saved()).not.toContain(KEY);
+});
+
 test("the key reaches the model, and is in no file and no reply", async () => {
   const { creel, model, from } = await setUp();
   const { client, child } = await startGateway(creel);

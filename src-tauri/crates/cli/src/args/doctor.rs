@@ -12,7 +12,7 @@ pub struct Import {
     /// Also bring over these settings
     #[arg(long, value_name = "GROUPS", conflicts_with_all = ["samples", "unfollow"], value_delimiter = ',', num_args = 0..=1)]
     #[arg(default_missing_value = "providers,agents,session")]
-    #[arg(value_parser = ["providers", "agents", "session", "diskBudget", "sharedDirectMessages"])]
+    #[arg(value_parser = ["providers", "agents", "session", "diskBudget", "sharedDirectMessages", "mcpServers"])]
     pub settings: Vec<String>,
     /// Keep mirroring the folder; with no gateway running, this command becomes one
     #[arg(long, conflicts_with_all = ["samples", "unfollow"])]
