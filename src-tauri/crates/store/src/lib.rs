@@ -24,6 +24,7 @@ mod outline;
 mod queued;
 mod reach;
 mod removal;
+mod rewrite;
 mod rows;
 mod salvage;
 mod search;
