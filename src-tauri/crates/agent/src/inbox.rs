@@ -83,6 +83,9 @@ impl Inbox {
 
     pub fn receive(self, store: &Store, message: Event, arrival: Arrival, chat_is_busy: bool) -> Pending<Receipt> {
         store.write(move |writer| {
+            if !chat_is_busy {
+                self.admit_stranded(writer, None)?;
+            }
             if let Some(repeat) = self.repeat(writer, message.written_id().unwrap_or_default())? {
                 return Ok(repeat);
             }
@@ -97,10 +100,21 @@ impl Inbox {
     /// Moves a queued message into the transcript.
     pub fn admit(self, store: &Store, run_id: &str, arrival: Arrival) -> Pending<Admitted> {
         let id = event_id(run_id);
-        store.write(move |writer| match writer.dequeue(&self.key, &id)? {
-            Some(message) => self.append(writer, message, arrival),
-            None => Err(StoreError::Abandoned),
+        store.write(move |writer| {
+            self.admit_stranded(writer, Some(&id))?;
+            self.append(writer, writer.dequeue(&self.key, &id)?.ok_or(StoreError::Abandoned)?, arrival)
         })
+    }
+
+    /// A full disk can end a run while its message is still queued. Such messages go in before any later one.
+    fn admit_stranded(&self, writer: &Writer, later_id: Option<&str>) -> Result<()> {
+        for id in writer.queued_ids(&self.key)?.iter().take_while(|id| Some(id.as_str()) != later_id) {
+            writer
+                .dequeue(&self.key, id)?
+                .map(|message| self.append(writer, message, Arrival::default()))
+                .transpose()?;
+        }
+        Ok(())
     }
 
     /// A repeat can come after a reset, so the session before counts too.

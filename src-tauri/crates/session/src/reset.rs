@@ -28,6 +28,8 @@ impl ResetPolicy {
     pub fn verdict(self, entry: &Entry, header_time: i64, now: i64, zone: &TimeZone) -> Option<&'static str> {
         let started = entry.time("sessionStartedAt").unwrap_or(header_time);
         let last_message = entry.time("lastInteractionAt").unwrap_or(started);
+        // A session that began while the clock was ahead would otherwise last until that date.
+        let started = if started > now { last_message } else { started };
         if self.daily_at_hour.and_then(|hour| last_boundary(hour, now, zone)).is_some_and(|at| started < at) {
             return Some("daily");
         }

@@ -16,6 +16,12 @@ impl Reader<'_> {
         events.collect()
     }
 
+    /// Oldest first.
+    pub fn queued_ids(self, key: &SessionKey) -> Result<Vec<String>> {
+        let mut select = self.sql.prepare_cached("SELECT event_id FROM queued WHERE session_key = ? ORDER BY id")?;
+        Ok(select.query_map([key.as_str()], |row| row.get(0))?.collect::<Result<_, _>>()?)
+    }
+
     pub fn keys_with_queued(self) -> Result<Vec<SessionKey>> {
         let mut select = self.sql.prepare_cached("SELECT DISTINCT session_key FROM queued")?;
         let keys = select.query_map([], |row| Ok(SessionKey::within(self.agent, row.get_ref(0)?.as_str()?)))?;
