@@ -1,4 +1,6 @@
 import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { connect } from "node:tls";
 import { expect, test } from "vitest";
 import { textsOf } from "../support/messages";
 import { ModelServer } from "../support/model";
@@ -88,4 +90,18 @@ test("the CLI accepts a certificate by the system's roots or by its fingerprint,
   visitor.env.SSL_CERT_FILE = authority;
   expect(await visitor.text(...status)).toContain(host.stateDir);
   expect(await visitor.failure(...status, "--fingerprint", "0".repeat(64))).toContain("not the one that you");
+});
+
+test("another host may leave only so many connections idle, and gets their places back", async () => {
+  const host = await SecondHost.start(await ModelServer.start());
+  await host.serve();
+  const { hostname, port } = new URL(host.url);
+  const open = () => connect({ host: hostname, port: Number(port), rejectUnauthorized: false }).resume();
+  const idle = Array.from({ length: 32 }, open);
+  await Promise.all(idle.map((socket) => once(socket, "secureConnect")));
+  await expect(once(open(), "secureConnect")).rejects.toThrow();
+  expect((await host.call("health", {})).ok).toBe(true);
+
+  await Promise.all(idle.map((socket) => once(socket, "close")));
+  await once(open(), "secureConnect");
 });

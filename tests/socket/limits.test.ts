@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import { connect } from "node:net";
 import { expect, test } from "vitest";
 import { openBareSocket } from "../support/bare-socket";
 import { Client } from "../support/client";
@@ -46,4 +48,16 @@ test("a client that stops reading is dropped, while another misses nothing", asy
   slow.socket.resume();
   await expect.poll(() => slow.socket.readyState).toBe(slow.socket.CLOSED);
   expect(slow.frames.length).toBeLessThan(labels.length);
+});
+
+test("a connection that is silent, half asked or idle is closed, while a signed-in one stays", async () => {
+  const { port, client } = await startGateway(new Sandbox());
+  const asked = "GET /health HTTP/1.1\r\nhost: localhost\r\n";
+  const linger = (words: string) => {
+    const socket = connect(port, "127.0.0.1").resume();
+    socket.write(words);
+    return once(socket, "close");
+  };
+  await Promise.all(["", asked, `${asked}\r\n`].map(linger));
+  expect((await client.call("health", {})).ok).toBe(true);
 });

@@ -42,7 +42,7 @@ pub fn read_settings(path: &Path) -> Result<Settings, ConfigError> {
 
 /// `None` unless it is an object.
 pub fn parse_json5(text: &str) -> Option<serde_json::Value> {
-    json5::from_str(text).ok().filter(serde_json::Value::is_object)
+    crate::from_json5(text).ok().filter(serde_json::Value::is_object)
 }
 
 /// Any JSON5 value, or what is wrong with the text.
@@ -61,7 +61,7 @@ fn text_or_empty(path: &Path) -> Result<String, ConfigError> {
 }
 
 fn parse(path: &Path, text: &str) -> Result<Settings, ConfigError> {
-    json5::from_str(text).map_err(|error| {
+    crate::from_json5(text).map_err(|error| {
         let line = error.position().map_or(text.lines().count(), |position| position.line + 1);
         let message = error.to_string();
         let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);

@@ -9,6 +9,7 @@ mod file;
 mod gateway;
 mod mcp;
 mod model;
+mod nesting;
 mod notifications;
 mod plugins;
 pub mod private;
@@ -29,6 +30,7 @@ pub use file::{SettingsFile, Watch, expand, parse_json5, parse_value, read_setti
 pub use gateway::Tls;
 pub use mcp::{McpEntry, McpServer, McpValue};
 pub use model::{ModelConfig, ModelEntry, Provider, Thinking};
+pub use nesting::from_json5;
 pub use notifications::Notifications;
 pub use plugins::{PluginEntry, Plugins};
 pub use recall::Recall;

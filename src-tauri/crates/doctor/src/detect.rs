@@ -53,7 +53,7 @@ fn look_at(path: &Path) -> Result<FoundSource> {
     let schema = sources.iter().filter_map(|source| Some(source.database.as_ref()?.schema)).max();
     let in_settings = || {
         let settings: serde_json::Value =
-            json5::from_str(&creel_config::read_text(&settings_path(path)?).ok()?).ok()?;
+            creel_config::from_json5(&creel_config::read_text(&settings_path(path)?).ok()?).ok()?;
         settings["meta"]["lastTouchedVersion"].as_str().map(str::to_owned)
     };
     Ok(FoundSource {

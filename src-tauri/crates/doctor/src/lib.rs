@@ -6,6 +6,8 @@ mod compare;
 mod detect;
 mod error;
 mod export;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod import;
 mod liveness;
 mod maintenance;

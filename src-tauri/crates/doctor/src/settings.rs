@@ -64,7 +64,7 @@ pub fn settings_groups(from: &str) -> Result<Vec<SettingsGroup>> {
     let line = |error: json5::Error| {
         error.position().map_or("it is not JSON5".into(), |at| format!("line {} is not JSON5", at.line + 1))
     };
-    let written: Value = json5::from_str(&text).map_err(|error| unreadable(line(error)))?;
+    let written: Value = creel_config::from_json5(&text).map_err(|error| unreadable(line(error)))?;
 
     let schema = sources.iter().filter_map(|source| Some(source.database.as_ref()?.schema)).max();
     let version = written["meta"]["lastTouchedVersion"].as_str().and_then(|version| {

@@ -43,6 +43,8 @@ pub use error::{ApiError, Cause, ErrorCode};
 pub use log::log_to_stderr;
 pub use protocol::{Empty, GatewayEvent};
 pub use serving::Listen;
+#[cfg(any(test, fuzzing))]
+pub use socket::fuzz;
 pub use socket::serve_pages;
 pub use table::{Method, methods, typescript, writes};
 

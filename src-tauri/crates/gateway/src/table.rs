@@ -68,6 +68,15 @@ macro_rules! methods {
             }
         }
 
+        /// The parameters as their method reads them, written out again.
+        #[cfg(any(test, fuzzing))]
+        pub(crate) fn as_understood(name: &str, params: Value) -> Result<Value> {
+            match name {
+                $($name => Ok(serde_json::to_value(parse::<$params>(name, params)?)?),)*
+                _ => Err(ApiError::invalid("unknown method")),
+            }
+        }
+
         fn declare_methods(types: &mut Declarations) -> String {
             [$(format!("  {:?}: {{ params: {}; result: {} }};\n", $name, types.name::<$params>(), types.name::<$result>())),*].concat()
         }

@@ -1,4 +1,4 @@
-//! A model behind HTTP: its keys, retries and stream.
+//! A model behind HTTP: its keys and retries.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -6,28 +6,21 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use creel_config::{ModelConfig, Thinking};
-use creel_session::StopReason;
-use futures_util::{StreamExt, stream};
 use parking_lot::Mutex;
 use reqwest::header::CONTENT_TYPE;
 use reqwest::{Method, Response};
-use serde_json::Value;
-use sse_stream::SseByteStream;
 use tokio::time::timeout;
 
+use crate::answer::Answer;
 use crate::dialect::Dialect;
-use crate::endpoint::{Endpoint, root_cause};
-use crate::wire::{Api, Reply};
+use crate::endpoint::Endpoint;
+use crate::wire::Api;
 use crate::{Delta, Finish, Model, ModelError, ModelInfo, OnDelta, Request, Window};
 
 const BACKOFF: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(2)];
 /// Past this, the user is told instead of kept waiting.
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
-/// After a reply has ended, only its usage is still to come.
-const AFTER_END: Duration = Duration::from_secs(3);
 const MODEST_OUTPUT: u64 = 2048;
-/// Far above any real reply; it stops a server that never ends.
-const MAX_STREAM_BYTES: usize = 256 << 20;
 
 /// By address and model, so that each refusal is met only once.
 static DIALECTS: LazyLock<Mutex<HashMap<(String, String), Dialect>>> = LazyLock::new(Mutex::default);
@@ -79,79 +72,8 @@ impl HttpModel {
         request: &Request<'_>,
         on_delta: &mut OnDelta<'_>,
     ) -> Result<Finish, ModelError> {
-        let mut body = self.send(endpoint, request).await?.bytes_stream();
-        let silent = |_| ModelError::Silent(request.silence.as_secs());
-        let first = timeout(request.silence, body.next()).await.map_err(silent)?;
-        // Content types lie, so the first byte says whether this is a stream.
-        let opening = first.iter().flatten().find_map(|bytes| bytes.trim_ascii_start().first().copied());
-        let mut received = 0;
-        let mut bytes = stream::iter(first).chain(body).take_while(move |chunk| {
-            received += chunk.as_ref().map_or(0, |bytes| bytes.len());
-            std::future::ready(received <= MAX_STREAM_BYTES)
-        });
-        let broke_off = |error: &(dyn std::error::Error + 'static)| ModelError::BrokeOff(root_cause(error));
-        let mut reply = Reply::new(on_delta);
-
-        if matches!(opening, Some(b'{' | b'[' | b'<')) {
-            let mut whole = Vec::new();
-            while let Some(chunk) = timeout(request.silence, bytes.next()).await.map_err(silent)? {
-                whole.extend(chunk.map_err(|error| broke_off(&error))?);
-            }
-            let json: Value = serde_json::from_slice(&whole).map_err(|_| endpoint.not_a_model())?;
-            json.as_array()
-                .map_or(std::slice::from_ref(&json), Vec::as_slice)
-                .iter()
-                .try_for_each(|json| self.read(endpoint, json, &mut reply))?;
-            let stop_reason = reply
-                .stop_reason
-                .or(reply.has_content.then_some(StopReason::Stop))
-                .ok_or_else(|| endpoint.not_a_model())?;
-            return Ok(reply.finish(stop_reason));
-        }
-
-        let mut events = std::pin::pin!(SseByteStream::new(bytes));
-        while !reply.is_done {
-            let patience = if reply.stop_reason.is_some() {
-                AFTER_END
-            } else {
-                request.silence.saturating_sub(reply.grew_at.elapsed())
-            };
-            let data = match timeout(patience, events.next()).await {
-                Ok(Some(Ok(event))) => event.data.unwrap_or_default(),
-                Ok(None) => break,
-                _ if reply.stop_reason.is_some() => break,
-                Ok(Some(Err(error))) => return Err(broke_off(&error)),
-                Err(elapsed) => return Err(silent(elapsed)),
-            };
-            if data.trim() == "[DONE]" {
-                reply.stop_reason.get_or_insert(StopReason::Stop);
-                break;
-            }
-            // What is not an object is a keep-alive.
-            if data.trim_start().starts_with('{') {
-                let json = serde_json::from_str(&creel_session::text::mend_surrogates(&data));
-                self.read(
-                    endpoint,
-                    &json.map_err(|_| ModelError::BrokeOff("the server sent something that is not JSON".into()))?,
-                    &mut reply,
-                )?;
-            }
-        }
-        let stop_reason = reply.stop_reason.ok_or(ModelError::BrokeOff("the server closed the connection".into()))?;
-        Ok(reply.finish(stop_reason))
-    }
-
-    fn read(&self, endpoint: &Endpoint, json: &Value, reply: &mut Reply) -> Result<(), ModelError> {
-        let error = [&json["error"], &json["response"]["error"]].into_iter().find(|error| !error.is_null());
-        if let Some(error) = error.or((json["type"] == "error").then_some(json)) {
-            let status =
-                error["code"].as_u64().and_then(|code| code.try_into().ok()).filter(|code| (400..600).contains(code));
-            return Err(endpoint.refusal(status, &serde_json::json!({"error": error}).to_string(), None));
-        }
-        self.info
-            .api
-            .read(json, reply)
-            .map_err(|reason| ModelError::BrokeOff(format!("the provider ended it: {reason}")))
+        let body = self.send(endpoint, request).await?.bytes_stream();
+        Answer { endpoint, silence: request.silence }.read(body, on_delta).await
     }
 }
 

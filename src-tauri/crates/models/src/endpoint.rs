@@ -146,15 +146,15 @@ impl Endpoint {
         Ok(String::from_utf8_lossy(&body).into())
     }
 
-    /// Some servers repeat a wrong key in their answer.
     pub(crate) fn refusal(&self, status: Option<u16>, body: &str, retry_after: Option<Duration>) -> ModelError {
+        ModelError::classify(status, &self.hide_secrets(body), retry_after)
+    }
+
+    /// Some servers repeat a wrong key in their answer.
+    pub(crate) fn hide_secrets(&self, said: &str) -> String {
         const SHORTEST_SECRET: usize = 6;
         let secrets = self.secrets.iter().filter(|secret| secret.len() >= SHORTEST_SECRET);
-        ModelError::classify(
-            status,
-            &secrets.fold(body.to_owned(), |body, secret| body.replace(secret, "[hidden]")),
-            retry_after,
-        )
+        secrets.fold(said.to_owned(), |said, secret| said.replace(secret, "[hidden]"))
     }
 
     pub(crate) fn not_a_model(&self) -> ModelError {

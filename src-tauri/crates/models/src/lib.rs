@@ -1,5 +1,6 @@
 //! Talking to model servers: wire formats, fixes to the outgoing copy, and error classes.
 
+mod answer;
 mod as_sent;
 mod catalogue;
 mod classify;
@@ -7,6 +8,8 @@ mod client;
 mod dialect;
 mod endpoint;
 mod error;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod hub;
 mod hygiene;
 mod overflow;

@@ -82,7 +82,7 @@ impl SessionKey {
             Some((agent, rest)) => (AgentId::parse(agent)?, rest),
             None => (default_agent.clone(), key),
         };
-        if rest.is_empty() || key.len() > MAX_KEY_BYTES || rest.contains(char::is_control) {
+        if rest.is_empty() || rest.len() > room_under(&agent) || rest.contains(char::is_control) {
             return Err(KeyError::Key);
         }
         Ok(Self::under(&agent, rest))
@@ -95,7 +95,7 @@ impl SessionKey {
             Some((named, rest)) if AgentId::from_folder(named) == *agent => rest,
             _ => key,
         };
-        let rest = crate::text::prefix(rest, MAX_KEY_BYTES - 2 * MAX_AGENT_BYTES);
+        let rest = crate::text::prefix(rest, room_under(agent)).trim_end();
         let rest = rest.replace(char::is_control, "_");
         Self::under(agent, if rest.is_empty() { "unknown" } else { &rest })
     }
@@ -151,7 +151,7 @@ impl SessionKey {
     /// For a single run of a cron job: the job's key, and the run's session id.
     pub fn cron_run(&self) -> Option<(Self, &str)> {
         let (job, run) = self.rest().rsplit_once(":run:").filter(|_| self.kind() == Kind::Cron)?;
-        Some((Self::under(&self.agent, job), run))
+        Some((Self::under(&self.agent, job.trim_end()), run))
     }
 
     pub fn of_run(&self, session_id: &str) -> Self {
@@ -172,6 +172,10 @@ impl SessionKey {
         let routed = |segment| matches!(segment, "direct" | "dm" | "group" | "channel" | "room");
         segments.take(2).any(routed).then_some(channel)
     }
+}
+
+fn room_under(agent: &AgentId) -> usize {
+    MAX_KEY_BYTES - "agent::".len() - agent.0.len()
 }
 
 fn split(key: &str) -> Option<(&str, &str)> {

@@ -3,6 +3,9 @@
 mod clock;
 mod entry;
 mod event;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
+pub mod json;
 mod key;
 mod message;
 pub mod meter;

@@ -62,6 +62,11 @@ fn disguised(word: &str) -> String {
 /// Different ids stay different, and none can be read as the key of another chat.
 pub fn escaped_id(id: &str) -> String {
     let id = id.replace('%', "%25");
+    // A key loses white space at its end.
+    let id = match id.char_indices().next_back() {
+        Some((at, last)) if last.is_whitespace() => id[..at].to_owned() + &disguised(&id[at..]),
+        _ => id,
+    };
     id.split(':')
         .map(|word| if is_reserved(word) { disguised(word) } else { word.into() })
         .collect::<Vec<_>>()

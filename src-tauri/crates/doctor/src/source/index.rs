@@ -20,7 +20,7 @@ pub(crate) fn read_index(path: &Path, issues: &mut Vec<Issue>, mut visit: impl F
     let text = mend_surrogates(&text);
     let (members, damage) = members(&text);
     // OpenClaw reads the file as JSON5, so comments from a hand edit are no damage.
-    if let Some(edited) = damage.first().and_then(|_| json5::from_str::<Map<String, Value>>(&text).ok()) {
+    if let Some(edited) = damage.first().and_then(|_| creel_config::from_json5::<Map<String, Value>>(&text).ok()) {
         return edited.iter().for_each(|(key, entry)| visit(key, &entry.to_string(), issues));
     }
     for at in damage {

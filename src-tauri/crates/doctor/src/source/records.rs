@@ -7,8 +7,8 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use creel_session::Event;
 use creel_session::text::mend_surrogates;
+use creel_session::{Event, json};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde_json::Value;
 
@@ -19,6 +19,8 @@ pub(crate) const MAX_RECORD_BYTES: u64 = 64 << 20;
 const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
 /// Real transcripts shrink about sevenfold. Far past that, an archive is a bomb.
 const MAX_EXPANSION: u64 = 1000;
+/// No real line packs into less than a byte. This many more are let through.
+const SPARE_LINES: u64 = 100_000;
 
 pub(crate) struct Record<'a> {
     pub event: Event,
@@ -35,6 +37,8 @@ pub(crate) struct Reading<'a> {
     pub issues: &'a mut Vec<Issue>,
     visit: &'a mut dyn FnMut(Record) -> ControlFlow<()>,
     pub bytes_read: u64,
+    /// Records that were found in damaged or joined lines.
+    salvaged: u64,
 }
 
 impl<'a> Reading<'a> {
@@ -43,7 +47,7 @@ impl<'a> Reading<'a> {
         issues: &'a mut Vec<Issue>,
         visit: &'a mut dyn FnMut(Record) -> ControlFlow<()>,
     ) -> Self {
-        Self { path, issues, visit, bytes_read: 0 }
+        Self { path, issues, visit, bytes_read: 0, salvaged: 0 }
     }
 
     pub fn report(&mut self, code: &str, line: u32, message: &str) {
@@ -65,8 +69,15 @@ impl<'a> Reading<'a> {
         }
         // In JSON a raw line break can only be white space.
         let text = if text.contains('\n') { text.replace(['\r', '\n'], " ").into() } else { text };
-        if let Ok(event @ Value::Object(_)) = serde_json::from_str(&text) {
-            return self.emit(Event(event), &text, line);
+        match text.starts_with('{').then(|| json::parse(&text)) {
+            Some(Ok(event @ Value::Object(_))) => return self.emit(Event(event), &text, line),
+            Some(Err(error)) if error.is_data() => {
+                let message =
+                    "The record holds over 4 million values and was left out. The original file still has it.";
+                self.report("line_too_long", line, message);
+                return ControlFlow::Continue(());
+            }
+            _ => {}
         }
 
         let mended = mend_surrogates(&text);
@@ -83,7 +94,9 @@ impl<'a> Reading<'a> {
             };
             self.report("damaged_line", line, message);
         }
-        events.into_iter().try_for_each(|(event, bytes)| self.emit(event, &mended[bytes], line))
+        self.salvaged += events.len() as u64;
+        let mut texts = events.into_iter().map(|bytes| &mended[bytes]);
+        texts.try_for_each(|json| self.emit(Event(serde_json::from_str(json).unwrap_or_default()), json, line))
     }
 }
 
@@ -105,6 +118,7 @@ pub(crate) fn read_lines<'a>(
     reading: &mut Reading<'a>,
     mut take: impl FnMut(&mut Reading<'a>, &[u8], u32) -> ControlFlow<()>,
 ) -> io::Result<()> {
+    reading.salvaged = 0;
     let (packed, unpacked) = (Cell::new(0), Cell::new(0));
     let mut input = BufReader::with_capacity(32 << 10, Counted(input, &packed));
     let plain: Box<dyn Read> = if input.fill_buf()?.starts_with(&ZSTD_MAGIC) {
@@ -123,6 +137,9 @@ pub(crate) fn read_lines<'a>(
         reading.bytes_read = packed.get();
         if unpacked.get() > MAX_RECORD_BYTES + packed.get() * MAX_EXPANSION {
             return Err(io::Error::other("it unpacks to more than 1,000 times its size"));
+        }
+        if u64::from(line) + reading.salvaged > SPARE_LINES + packed.get() {
+            return Err(io::Error::other("it unpacks to more lines than it has bytes"));
         }
         let is_last = !matches!(read, Ok(1..));
         if record.len() as u64 == MAX_RECORD_BYTES || is_overlong {

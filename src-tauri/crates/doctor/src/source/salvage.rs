@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use creel_session::{Event, EventKind};
-use serde_json::Value;
+use creel_session::{Event, EventKind, json};
+
+const MAX_EVENTS_IN_A_LINE: usize = 200_000;
 
 /// The JSON value that `text` starts with, and its length.
 pub(super) fn leading<'a, T: serde::Deserialize<'a>>(text: &'a str) -> Option<(T, usize)> {
@@ -12,26 +13,25 @@ pub(super) fn leading<'a, T: serde::Deserialize<'a>>(text: &'a str) -> Option<(T
     Some((value, values.byte_offset()))
 }
 
-/// Every complete event in a line, wherever it starts, and whether anything else was there.
-pub(super) fn events_in(line: &str) -> (Vec<(Event, Range<usize>)>, bool) {
+/// Where each complete event in a line is, and whether anything else was there.
+pub(super) fn events_in(line: &str) -> (Vec<Range<usize>>, bool) {
     let (mut events, mut has_debris, mut at) = (Vec::new(), false, 0);
     // A line made to look like many long records must not take quadratic time.
-    let mut effort = 64 * line.len() + 4096;
+    let mut effort = (64 * line.len() + 4096).min(6 * line.len() + (16 << 20));
     while let Some(found) = line[at..].find('{') {
         let start = at + found;
         has_debris |= !line[at..start].trim_matches([' ', '\t', '\r', ',', '[', '\u{feff}']).is_empty();
-        let mut values = serde_json::Deserializer::from_str(&line[start..]).into_iter::<Value>();
-        at = match values.next() {
-            Some(Ok(value)) => {
-                let (event, end) = (Event(value), start + values.byte_offset());
-                if is_event(&event) {
-                    events.push((event, start..end));
+        at = match json::extent(&line.as_bytes()[start..]) {
+            Ok(length) if events.len() < MAX_EVENTS_IN_A_LINE => {
+                let end = start + length;
+                if serde_json::from_str(&line[start..end]).is_ok_and(|value| is_event(&Event(value))) {
+                    events.push(start..end);
                 } else {
                     has_debris = true;
                 }
                 end
             }
-            Some(Err(error)) if error.column() < effort => {
+            Err(error) if error.column() < effort => {
                 (has_debris, effort) = (true, effort - error.column());
                 start + 1
             }
@@ -57,7 +57,7 @@ mod tests {
             format!(r#"{{"type":"message","message":{{"content":[{{"type":"text","text":"a"}},{{"type":"te{whole}"#);
         let (events, has_debris) = events_in(&line);
         assert_eq!((events.len(), has_debris), (1, true));
-        assert_eq!(&line[events[0].1.clone()], whole);
+        assert_eq!(&line[events[0].clone()], whole);
         assert!(matches!(events_in(&whole.repeat(2)), (events, false) if events.len() == 2));
     }
 }

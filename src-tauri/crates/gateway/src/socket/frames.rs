@@ -14,6 +14,21 @@ pub(super) struct Request {
     pub params: Value,
 }
 
+impl Request {
+    /// A frame that is no request still gets an answer, under its id if that much can be read.
+    pub fn parse(text: &str) -> Result<Self, Box<Response>> {
+        #[derive(Deserialize)]
+        struct OnlyId {
+            id: Box<RawValue>,
+        }
+        creel_session::json::parse(text).map_err(|error| {
+            let id = serde_json::from_str::<OnlyId>(text).and_then(|frame| creel_session::json::parse(frame.id.get()));
+            let id = id.unwrap_or_default();
+            Response::new(id, Err(ApiError::invalid(format!("The frame is not a request: {error}.")))).into()
+        })
+    }
+}
+
 #[skip_serializing_none]
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "type", rename = "res")]

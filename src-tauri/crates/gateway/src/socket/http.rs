@@ -70,7 +70,10 @@ pub(super) async fn body<T: DeserializeOwned>(content: Body, limit: usize) -> Re
     };
     let bytes = to_bytes(content, limit).await.map_err(too_large)?;
     // PowerShell starts its files with a byte order mark.
-    let mut json = serde_json::Deserializer::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes));
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+    creel_session::json::check_size(bytes)
+        .map_err(|error| ApiError::invalid(format!("The body is too large: {error}.")))?;
+    let mut json = serde_json::Deserializer::from_slice(bytes);
     serde_path_to_error::deserialize(&mut json)
         .map_err(|error| ApiError::invalid(format!("The body is not the expected JSON: {error}.")).into())
 }

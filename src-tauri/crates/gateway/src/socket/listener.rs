@@ -1,23 +1,27 @@
 //! Accepts connections: plain from loopback, and from anywhere else only over TLS.
 
 use std::io::ErrorKind;
-use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr};
+use std::sync::Arc;
 use std::time::Duration;
 
-use axum::extract::connect_info::Connected;
-use axum::serve::IncomingStream;
+use axum::Router;
+use hyper::server::conn::http1;
+use hyper::service::{Service, service_fn};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
 use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpStream};
-use tokio::task::JoinSet;
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::server::TlsStream;
 use tokio_util::either::Either;
 
+use super::seats::{Seat, Seats};
 use crate::error::{ApiError, Result};
 
 const TLS_HANDSHAKE: u8 = 0x16;
-const GREETING_TIMEOUT: Duration = Duration::from_secs(10);
-const MAX_GREETINGS: usize = 256;
+/// For the TLS handshake, and for the head of each request. It also ends a connection that lies idle.
+const PATIENCE: Duration = Duration::from_secs(10);
 const TLS_ONLY: &str =
     "HTTP/1.1 400 Bad Request\r\nconnection: close\r\n\r\nFrom another host, use https:// or wss://.\n";
 
@@ -34,8 +38,6 @@ type Stream = Either<TcpStream, TlsStream<TcpStream>>;
 pub(crate) struct Listener {
     tcp: TcpListener,
     tls: Option<TlsAcceptor>,
-    /// Apart from the loop that accepts, so that one silent caller holds up nobody.
-    greetings: JoinSet<Option<(Stream, SocketAddr)>>,
 }
 
 impl Listener {
@@ -52,57 +54,54 @@ impl Listener {
                 "The gateway cannot listen on port {port}: {cause}. Choose another with --port."
             ))
         })?;
-        Ok(Self { tcp, tls, greetings: JoinSet::new() })
+        Ok(Self { tcp, tls })
     }
 
     pub fn port(&self) -> Result<u16> {
         Ok(self.tcp.local_addr().map_err(ApiError::unavailable)?.port())
     }
+
+    /// Never returns. Each connection is a task of its own, so that one silent caller holds up nobody.
+    pub(super) async fn serve(mut self, routes: Router) {
+        let seats = Arc::new(Seats::default());
+        loop {
+            let (stream, from) = axum::serve::Listener::accept(&mut self.tcp).await;
+            if let Some(seat) = seats.take(from.ip()) {
+                tokio::spawn(converse(stream, seat, self.tls.clone(), routes.clone()));
+            }
+        }
+    }
 }
 
-async fn greet(mut stream: TcpStream, from: SocketAddr, tls: TlsAcceptor) -> Option<(Stream, SocketAddr)> {
+async fn converse(stream: TcpStream, seat: Seat, tls: Option<TlsAcceptor>, routes: Router) -> Option<()> {
+    _ = stream.set_nodelay(true);
+    let ip = seat.ip;
+    let stream = match tls {
+        Some(tls) => tokio::time::timeout(PATIENCE, greet(stream, ip, tls)).await.ok()??,
+        None => Either::Left(stream),
+    };
+    let caller = Caller { ip, is_tls: matches!(stream, Either::Right(_)), is_local: ip.is_loopback() };
+    let (seat, routes) = (Arc::new(seat), TowerToHyperService::new(routes));
+    let service = service_fn(move |mut request| {
+        request.extensions_mut().insert(caller);
+        request.extensions_mut().insert(seat.clone());
+        routes.call(request)
+    });
+    let mut http = http1::Builder::new();
+    http.timer(TokioTimer::new()).header_read_timeout(PATIENCE);
+    http.serve_connection(TokioIo::new(stream), service).with_upgrades().await.ok()
+}
+
+async fn greet(mut stream: TcpStream, from: IpAddr, tls: TlsAcceptor) -> Option<Stream> {
     let mut first = [0];
     stream.peek(&mut first).await.ok()?;
     if first == [TLS_HANDSHAKE] {
-        return Some((Either::Right(tls.accept(stream).await.ok()?), from));
+        return Some(Either::Right(tls.accept(stream).await.ok()?));
     }
-    if from.ip().is_loopback() {
-        return Some((Either::Left(stream), from));
+    if from.is_loopback() {
+        return Some(Either::Left(stream));
     }
     _ = stream.try_read(&mut [0; 4096]);
     _ = stream.write_all(TLS_ONLY.as_bytes()).await;
     None
-}
-
-impl axum::serve::Listener for Listener {
-    type Io = Stream;
-    type Addr = SocketAddr;
-
-    async fn accept(&mut self) -> (Stream, SocketAddr) {
-        loop {
-            tokio::select! {
-                Some(greeted) = self.greetings.join_next() => if let Ok(Some(greeted)) = greeted {
-                    return greeted;
-                },
-                (stream, from) = axum::serve::Listener::accept(&mut self.tcp) => {
-                    _ = stream.set_nodelay(true);
-                    let Some(tls) = self.tls.clone() else { return (Either::Left(stream), from) };
-                    if self.greetings.len() < MAX_GREETINGS || from.ip().is_loopback() {
-                        self.greetings.spawn(async move { tokio::time::timeout(GREETING_TIMEOUT, greet(stream, from, tls)).await.ok()? });
-                    }
-                }
-            }
-        }
-    }
-
-    fn local_addr(&self) -> std::io::Result<SocketAddr> {
-        self.tcp.local_addr()
-    }
-}
-
-impl Connected<IncomingStream<'_, Listener>> for Caller {
-    fn connect_info(stream: IncomingStream<'_, Listener>) -> Self {
-        let ip = stream.remote_addr().ip();
-        Self { ip, is_tls: matches!(stream.io(), Either::Right(_)), is_local: ip.is_loopback() }
-    }
 }

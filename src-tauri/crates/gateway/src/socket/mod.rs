@@ -6,12 +6,15 @@ pub(crate) mod device;
 mod echoes;
 mod feed;
 mod frames;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod http;
 mod listener;
 mod openai;
 mod pages;
 mod peer;
 pub(crate) mod scopes;
+mod seats;
 mod server;
 pub(crate) mod tls;
 

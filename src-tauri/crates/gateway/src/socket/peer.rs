@@ -1,12 +1,13 @@
 //! One client's connection.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::extract::ws::{CloseFrame, Message, WebSocket, close_code};
 use futures_util::future::{BoxFuture, OptionFuture};
 use futures_util::stream::FuturesUnordered;
-use futures_util::{FutureExt, StreamExt};
+use futures_util::{FutureExt, SinkExt, StreamExt};
 use serde::Serialize;
 use serde_json::value::to_raw_value;
 use serde_json::{Value, json};
@@ -17,6 +18,7 @@ use super::admission::{Applicant, Pass, note_wrong_token};
 use super::echoes::Echoes;
 use super::frames::{EventFrame, Request, Response};
 use super::listener::Caller;
+use super::seats::Seat;
 use super::server::Server;
 use super::{MAX_FRAME_BYTES, PROTOCOL, scopes};
 use crate::error::{ApiError, Cause};
@@ -57,8 +59,8 @@ impl Peer {
         Self { server, socket, pass, events_sent: 0, echoes, wants_sessions: false, watched, listening: None }
     }
 
-    pub async fn serve(mut self, caller: Caller) {
-        if let Err(Some((code, reason))) = self.converse(caller).await {
+    pub async fn serve(mut self, caller: Caller, seat: Arc<Seat>) {
+        if let Err(Some((code, reason))) = self.converse(caller, seat).await {
             let close = Message::Close(Some(CloseFrame { code, reason: reason.into() }));
             _ = timeout(HANDSHAKE_TIMEOUT, self.socket.send(close)).await;
             if code == close_code::SIZE {
@@ -71,7 +73,7 @@ impl Peer {
         connected.retain(|_, count| *count > 0);
     }
 
-    async fn converse(&mut self, caller: Caller) -> Result<(), Ended> {
+    async fn converse(&mut self, caller: Caller, seat: Arc<Seat>) -> Result<(), Ended> {
         let (gateway, stopped) = (self.server.gateway.clone(), self.server.stopped.clone());
         let stranger = OptionFuture::from(self.server.doorway(caller).map(Semaphore::acquire_owned));
         let stranger = timeout(HANDSHAKE_TIMEOUT, stranger)
@@ -85,7 +87,7 @@ impl Peer {
         let first = first.map_err(|_| Some((close_code::POLICY, "no connect request")))??;
         let mut events = gateway.events.subscribe();
         self.admit(&first, caller, nonce).await?;
-        drop((stranger, first));
+        drop((seat, stranger, first));
 
         let mut in_flight = FuturesUnordered::new();
         let mut ticks = interval_at(Instant::now() + TICK, TICK);
@@ -99,10 +101,16 @@ impl Peer {
                 }
                 event = events.recv() => {
                     self.pass_on(&*event.map_err(|_| Some((close_code::POLICY, "too slow to follow the events")))?).await?;
+                    if events.is_empty() {
+                        sent(self.socket.flush()).await?;
+                    }
                 }
                 () = stopped.cancelled() => return Err(Some((close_code::RESTART, "the gateway is stopping"))),
-                _ = ticks.tick() => self.send_event(json!({"event": "tick", "payload": {"ts": gateway.clock.now()}})).await?,
-                text = next_text(&mut self.socket), if in_flight.len() < MAX_IN_FLIGHT => match parse(&text?) {
+                _ = ticks.tick() => {
+                    self.queue_event(json!({"event": "tick", "payload": {"ts": gateway.clock.now()}})).await?;
+                    sent(self.socket.flush()).await?;
+                }
+                text = next_text(&mut self.socket), if in_flight.len() < MAX_IN_FLIGHT => match Request::parse(&text?) {
                     Ok(request) => in_flight.push(self.start(request)),
                     Err(refusal) => self.send(&refusal).await?,
                 },
@@ -180,27 +188,13 @@ impl Peer {
             return Ok(());
         }
         if let Some(echo) = self.echoes.of(event, self.server.gateway.clock.now()) {
-            self.events_sent += 1;
-            let text = frame_text(&EventFrame { event: echo, seq: Some(self.events_sent) })?;
-            // It leaves in one write with the event that it goes with.
-            timeout(SEND_TIMEOUT, futures_util::SinkExt::feed(&mut self.socket, text))
-                .await
-                .ok()
-                .and_then(Result::ok)
-                .ok_or(None)?;
-            if !is_wanted {
-                return timeout(SEND_TIMEOUT, futures_util::SinkExt::flush(&mut self.socket))
-                    .await
-                    .ok()
-                    .and_then(Result::ok)
-                    .ok_or(None);
-            }
+            self.queue_event(echo).await?;
         }
-        if is_wanted { self.send_event(event).await } else { Ok(()) }
+        if is_wanted { self.queue_event(event).await } else { Ok(()) }
     }
 
     async fn admit(&mut self, text: &str, caller: Caller, nonce: String) -> Result<(), Ended> {
-        let request = parse(text).map_err(|_| Some((close_code::POLICY, "expected a connect request")))?;
+        let request = Request::parse(text).map_err(|_| Some((close_code::POLICY, "expected a connect request")))?;
         let (gateway, token) = (self.server.gateway.clone(), self.server.token.clone());
         let admitted = async {
             if request.method != "connect" {
@@ -259,14 +253,19 @@ impl Peer {
         })
     }
 
-    async fn send_event(&mut self, event: impl Serialize + Sync) -> Result<(), Ended> {
+    /// It leaves with the next flush, so that a burst of events is one write.
+    async fn queue_event(&mut self, event: impl Serialize + Sync) -> Result<(), Ended> {
         self.events_sent += 1;
-        self.send(&EventFrame { event, seq: Some(self.events_sent) }).await
+        sent(self.socket.feed(frame_text(&EventFrame { event, seq: Some(self.events_sent) })?)).await
     }
 
     async fn send(&mut self, frame: &(impl Serialize + Sync)) -> Result<(), Ended> {
-        timeout(SEND_TIMEOUT, self.socket.send(frame_text(frame)?)).await.ok().and_then(Result::ok).ok_or(None)
+        sent(self.socket.send(frame_text(frame)?)).await
     }
+}
+
+async fn sent(sending: impl Future<Output = Result<(), axum::Error>>) -> Result<(), Ended> {
+    timeout(SEND_TIMEOUT, sending).await.ok().and_then(Result::ok).ok_or(None)
 }
 
 fn frame_text(frame: &impl Serialize) -> Result<Message, Ended> {
@@ -283,16 +282,4 @@ async fn next_text(socket: &mut WebSocket) -> Result<axum::extract::ws::Utf8Byte
             None => return Err(None),
         }
     }
-}
-
-/// A frame that is no request still gets an answer, under its id if that much can be read.
-fn parse(text: &str) -> Result<Request, Box<Response>> {
-    #[derive(serde::Deserialize)]
-    struct OnlyId {
-        id: Value,
-    }
-    serde_json::from_str(text).map_err(|error| {
-        let id = serde_json::from_str::<OnlyId>(text).map_or(Value::Null, |frame| frame.id);
-        Response::new(id, Err(ApiError::invalid(format!("The frame is not a request: {error}.")))).into()
-    })
 }

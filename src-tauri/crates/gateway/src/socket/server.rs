@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use std::sync::Arc;
 
 use axum::extract::ws::rejection::WebSocketUpgradeRejection;
-use axum::extract::{ConnectInfo, Request, State, WebSocketUpgrade};
+use axum::extract::{Request, State, WebSocketUpgrade};
 use axum::http::header::{HOST, ORIGIN};
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, StatusCode, Uri};
@@ -18,6 +18,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::listener::{Caller, Listener};
 use super::peer::Peer;
+use super::seats::Seat;
 use super::{MAX_FRAME_BYTES, feed, http, openai, pages};
 use crate::gateway::Gateway;
 
@@ -55,13 +56,12 @@ pub(crate) async fn serve(listener: Listener, gateway: Arc<Gateway>, token: Stri
     let (started_at, strangers) = (gateway.clock.now(), Arc::default());
     let server = Server { gateway, token: token.into(), stopped: stopped.clone(), started_at, strangers };
     let routes = routes.layer(middleware::from_fn_with_state(server.clone(), guard)).with_state(server);
-    let serving = axum::serve(listener, routes.into_make_service_with_connect_info::<Caller>());
-    stopped.run_until_cancelled(serving.into_future()).await;
+    stopped.run_until_cancelled(listener.serve(routes)).await;
 }
 
 async fn guard(
     State(server): State<Server>,
-    ConnectInfo(caller): ConnectInfo<Caller>,
+    Extension(caller): Extension<Caller>,
     mut request: Request,
     next: Next,
 ) -> Response {
@@ -104,9 +104,10 @@ fn forwarded_for(headers: &HeaderMap) -> Option<IpAddr> {
 async fn enter(
     State(server): State<Server>,
     Extension(caller): Extension<Caller>,
+    Extension(seat): Extension<Arc<Seat>>,
     upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
 ) -> Response {
     let Ok(upgrade) = upgrade else { return pages::page("/") };
     let upgrade = upgrade.max_message_size(MAX_FRAME_BYTES).max_frame_size(MAX_FRAME_BYTES).read_buffer_size(16 << 10);
-    upgrade.on_upgrade(move |socket| Peer::new(server, socket).serve(caller))
+    upgrade.on_upgrade(move |socket| Peer::new(server, socket).serve(caller, seat))
 }

@@ -19,7 +19,10 @@ use crate::hygiene::Call;
 use crate::{Delta, Finish, ModelError, ModelInfo, OnDelta, Request};
 
 /// Starts the id of a call to which its provider gave none.
-const MADE_UP_ID: &str = "creel_";
+pub(crate) const MADE_UP_ID: &str = "creel_";
+/// Several times what any model can write at once.
+const MAX_REPLY_BYTES: usize = 4 << 20;
+const MAX_CALLS: usize = 1000;
 const IMAGE_LEFT_OUT: &str = "[An image, which this model is not shown.]";
 const PICTURE_FOLLOWS: &str = "[A picture, which follows the results.]";
 const PICTURES_OF_TOOLS: &str = "[The pictures that the tools returned.]";
@@ -85,6 +88,7 @@ pub(crate) struct Reply<'a, 'b> {
     on_delta: &'a mut OnDelta<'b>,
     calls: BTreeMap<u64, OpenCall>,
     usage: Option<Usage>,
+    bytes_passed_on: usize,
     has_text: bool,
     reasons_in_field: bool,
     pub has_content: bool,
@@ -101,6 +105,7 @@ impl<'a, 'b> Reply<'a, 'b> {
             on_delta,
             calls: BTreeMap::new(),
             usage: None,
+            bytes_passed_on: 0,
             has_text: false,
             reasons_in_field: false,
             has_content: false,
@@ -113,6 +118,7 @@ impl<'a, 'b> Reply<'a, 'b> {
     fn text(&mut self, text: &Value) {
         if let Some(text) = filled(text) {
             (self.has_text, self.has_content, self.grew_at) = (true, true, Instant::now());
+            self.bytes_passed_on += text.len();
             (self.on_delta)(Delta::Text(text));
         }
     }
@@ -120,11 +126,13 @@ impl<'a, 'b> Reply<'a, 'b> {
     fn thinking(&mut self, text: &Value) {
         if let Some(text) = filled(text) {
             self.grew_at = Instant::now();
+            self.bytes_passed_on += text.len();
             (self.on_delta)(Delta::Thinking(text));
         }
     }
 
     fn sign(&mut self, signature: Option<&str>, is_redacted: bool) {
+        self.bytes_passed_on += signature.map_or(0, str::len);
         signature.into_iter().for_each(|signature| (self.on_delta)(Delta::Signature { signature, is_redacted }));
     }
 
@@ -134,7 +142,12 @@ impl<'a, 'b> Reply<'a, 'b> {
     }
 
     fn next_call(&mut self) -> &mut OpenCall {
-        self.call(self.calls.keys().last().map_or(0, |last| last + 1))
+        self.call(self.calls.keys().last().map_or(0, |last| last.saturating_add(1)))
+    }
+
+    pub fn is_endless(&self) -> bool {
+        let in_calls: usize = self.calls.values().map(|call| call.arguments.len()).sum();
+        self.calls.len() > MAX_CALLS || self.bytes_passed_on + in_calls > MAX_REPLY_BYTES
     }
 
     /// Calls are passed on only now, so that a reply that breaks off leaves none to run.
@@ -143,7 +156,7 @@ impl<'a, 'b> Reply<'a, 'b> {
         for call in &calls {
             let arguments = match call.arguments.trim() {
                 "" | "null" => Value::Object(Default::default()),
-                json => serde_json::from_str(json).unwrap_or_else(|_| json.into()),
+                json => creel_session::json::parse(json).unwrap_or_else(|_| json.into()),
             };
             let id = if call.id.is_empty() {
                 format!("{MADE_UP_ID}{}", &creel_session::new_id()[..8])
