@@ -4,6 +4,7 @@ const suites = [
   "cli",
   "socket",
   "doctor",
+  "stress",
   "window",
   "package",
   "manual",

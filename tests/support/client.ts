@@ -134,6 +134,10 @@ export class Client {
     return this.call("chat.history", { sessionKey, limit: 1000 });
   }
 
+  close(): void {
+    this.#socket.close();
+  }
+
   closed(): Promise<number> {
     return until("the socket to close", () => this.closeCode);
   }

@@ -13,10 +13,14 @@ export async function startGateway(sandbox: Sandbox): Promise<Gateway> {
   const [port, token] = [await freePort(), randomUUID()];
   const child = sandbox.start("gateway", "run", "--port", String(port), "--token", token);
   await child.listensOn(port);
+  return { child, port, token, client: await signIn({ port, token }) };
+}
+
+export async function signIn({ port, token }: { port: number; token: string }): Promise<Client> {
   const client = await Client.open(port);
   expect(await client.connect({ auth: { token } })).toMatchObject({ ok: true });
   expect(await client.request("sessions.subscribe", {})).toMatchObject({ ok: true });
-  return { child, port, token, client };
+  return client;
 }
 
 /** A gateway with no chats, and a model to talk to. */

@@ -6,12 +6,13 @@ import { binary, type Sandbox } from "./sandbox";
 
 export const onLinux = process.platform === "linux";
 
-function withOwnMounts(sandbox: Sandbox, script: string, args: string[], env: Record<string, string>) {
+/** `script` sets up mounts that no other process sees, and runs the command as "$@". */
+export function withOwnMounts(sandbox: Sandbox, script: string, args: string[], env: Record<string, string>) {
   const shell = ["sh", "-ec", script, "-", binary("creel"), ...args];
   return new Child("unshare", ["--map-root-user", "--mount", ...shell], {
     ...sandbox.env,
     ...env,
-  }).finished();
+  });
 }
 
 /** Runs with `dir` on a disk that has only so much room left, and keeps what the command left there. */
@@ -26,7 +27,11 @@ export async function runOnFullDisk(sandbox: Sandbox, dir: string, freeKiB: numb
     cp -a "$DIR" "$COPY"
     exit $status`;
   const copy = sandbox.path("left-on-disk");
-  const child = await withOwnMounts(sandbox, script, args, { DIR: dir, COPY: copy, FREE: String(freeKiB) });
+  const child = await withOwnMounts(sandbox, script, args, {
+    DIR: dir,
+    COPY: copy,
+    FREE: String(freeKiB),
+  }).finished();
   rmSync(dir, { recursive: true });
   renameSync(copy, dir);
   return child;
@@ -34,7 +39,7 @@ export async function runOnFullDisk(sandbox: Sandbox, dir: string, freeKiB: numb
 
 /** A mount, because permissions do not stop root. */
 export function runWithReadOnly(sandbox: Sandbox, dir: string, ...args: string[]): Promise<Child> {
-  return withOwnMounts(sandbox, 'mount --bind -o ro "$DIR" "$DIR"; exec "$@"', args, { DIR: dir });
+  return withOwnMounts(sandbox, 'mount --bind -o ro "$DIR" "$DIR"; exec "$@"', args, { DIR: dir }).finished();
 }
 
 /** A thread's `nth` system call whose name matches `calls`, counting only those on one of `paths`. */

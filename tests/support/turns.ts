@@ -74,11 +74,11 @@ export async function failure(client: Client, message: string): Promise<string> 
   return end.errorMessage ?? "";
 }
 
-/** Every page of the main chat, oldest first. */
-export async function stored(client: Client): Promise<HistoryMessage[]> {
+/** Every page of a chat, oldest first. */
+export async function stored(client: Client, sessionKey = MAIN): Promise<HistoryMessage[]> {
   const messages: HistoryMessage[] = [];
   for (let offset: number | null = 0; offset !== null; ) {
-    const page: History = await client.call("chat.history", { sessionKey: MAIN, limit: 1000, offset });
+    const page: History = await client.call("chat.history", { sessionKey, limit: 1000, offset });
     messages.unshift(...page.messages);
     offset = page.hasMore ? page.nextOffset : null;
   }
