@@ -47,7 +47,7 @@ pub fn parse_json5(text: &str) -> Option<serde_json::Value> {
 
 /// Any JSON5 value, or what is wrong with the text.
 pub fn parse_value(text: &str) -> Result<serde_json::Value, String> {
-    json5::from_str(text).map_err(|error| format!("This is not valid JSON: {error}."))
+    crate::from_json5(text).map_err(|error| format!("This is not valid JSON: {error}."))
 }
 
 fn text_or_empty(path: &Path) -> Result<String, ConfigError> {
