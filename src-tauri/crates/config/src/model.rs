@@ -256,6 +256,7 @@ impl Settings {
         let named = keys.filter_map(|key| if let ApiKey::Variable(name) = key { Some(name.as_str()) } else { None });
         named
             .chain(self.mcp.key_variables())
+            .chain(self.plugins.key_variables())
             .chain(BUILT_IN.map(|[.., variable]| variable))
             .chain(["CREEL_GATEWAY_TOKEN", "CREEL_REMOTE_TOKEN"])
             .collect()

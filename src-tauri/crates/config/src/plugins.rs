@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::mcp::McpServer;
 use crate::secrets::ApiKey;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,6 +43,27 @@ impl Default for Plugins {
 impl Plugins {
     pub fn timeout(&self) -> Duration {
         Duration::from_secs(self.timeout_seconds.clamp(1, 3600))
+    }
+
+    /// The variables that plugins get their keys from.
+    pub(crate) fn key_variables(&self) -> impl Iterator<Item = &str> {
+        let of_env = self.entries.values().flat_map(|entry| entry.env.values()).flat_map(|value| match value {
+            ApiKey::Variable(name) => vec![name.as_str()],
+            ApiKey::Literal(text) => McpServer::variables_in(text).collect(),
+            _ => Vec::new(),
+        });
+        let of_config = self.entries.values().flat_map(|entry| variables_in(&entry.config));
+        of_env.chain(of_config).filter(|name| !McpServer::inherits(name))
+    }
+}
+
+fn variables_in(value: &Value) -> Vec<&str> {
+    match value {
+        _ if value["source"] == "env" => value["id"].as_str().into_iter().collect(),
+        Value::String(text) => McpServer::variables_in(text).collect(),
+        Value::Array(items) => items.iter().flat_map(variables_in).collect(),
+        Value::Object(fields) => fields.values().flat_map(variables_in).collect(),
+        _ => Vec::new(),
     }
 }
 

@@ -50,7 +50,7 @@ fn texts(value: &Value) -> impl Iterator<Item = &str> {
 }
 
 impl Manifest {
-    /// `path` is a plugin's folder, or an entry file in it.
+    /// `path` is a plugin's folder, or a file in it. A script is taken for the entry.
     pub(crate) fn read(path: &Path) -> Result<Self, String> {
         let path = std::path::absolute(path).map_err(|error| error.to_string())?;
         let file = path.is_file().then(|| path.clone());
@@ -63,6 +63,7 @@ impl Manifest {
         let package = package.map(|path| read_object(&path)).transpose()?.unwrap_or_default();
         let id = written["id"].as_str().map(str::trim).filter(|id| !id.is_empty() && !id.contains(char::is_control));
         let id = id.ok_or_else(|| format!("{MANIFEST} in {} has no id. Add one.", root.display()))?.to_owned();
+        let file = file.filter(|file| has_ending(file, &SCRIPT_ENDINGS));
         let entries = file.map_or_else(|| entries(&root, &package["openclaw"]), |file| Ok(vec![file]))?;
         Ok(Self { id, root, entries, written, package })
     }
@@ -120,8 +121,12 @@ fn entries(root: &Path, declared: &Value) -> Result<Vec<PathBuf>, String> {
     }
 }
 
+fn has_ending(path: &Path, endings: &[&str]) -> bool {
+    path.extension().is_some_and(|own| endings.iter().any(|ending| own == *ending))
+}
+
 fn is_typescript(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| SCRIPT_ENDINGS[3..].iter().any(|ts| ending == *ts))
+    has_ending(path, &SCRIPT_ENDINGS[3..])
 }
 
 /// What TypeScript was compiled to comes before it.

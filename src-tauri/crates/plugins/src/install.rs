@@ -37,7 +37,8 @@ pub struct Staged {
 
 /// Checks a folder that is to be used where it lies.
 pub fn link(folder: &str, workspaces: &[PathBuf]) -> Result<Manifest, String> {
-    let manifest = Manifest::read(&expand(folder))?;
+    let path = Some(expand(folder)).filter(|path| path.is_absolute());
+    let manifest = Manifest::read(&path.ok_or_else(|| format!("Give the full path of {folder:?}."))?)?;
     manifest.check_outside(workspaces).map(|()| manifest)
 }
 

@@ -79,7 +79,7 @@ fn unpack_host(state_dir: &Path) -> Result<PathBuf, String> {
         std::fs::rename(fresh.path(), &dir)
     };
     let entry = dir.join(HOST_ENTRY);
-    match entry.exists().then_some(Ok(())).unwrap_or_else(unpack) {
+    match if entry.exists() { Ok(()) } else { unpack() } {
         Err(error) if !entry.exists() => {
             Err(format!("The plugin host cannot be written to {}: {error}.", hosts.display()))
         }

@@ -1,6 +1,6 @@
 //! A plugin's own settings, on their way from the file to the plugin.
 
-use creel_config::ApiKey;
+use creel_config::{ApiKey, McpServer};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use ts_rs::TS;
@@ -64,12 +64,19 @@ pub fn check_options(manifest: &Manifest, options: Value) -> Result<Value, Optio
     Ok(options)
 }
 
+/// Within a longer text, a variable that is not set stays as it is: it may be the plugin's own placeholder.
+pub(crate) fn filled(text: &str) -> String {
+    let set = McpServer::variables_in(text).filter_map(|name| Some((name, std::env::var(name).ok()?)));
+    set.fold(text.to_owned(), |text, (name, value)| text.replace(&format!("${{{name}}}"), &value))
+}
+
 /// Puts in what `${NAME}` and references to the keychain stand for.
 pub(crate) async fn reveal(value: &mut Value, services: &dyn Services) -> Result<(), String> {
     let is_reference = value.as_str().is_some_and(|text| text.starts_with("${") && text.ends_with('}'))
         || (value["source"].is_string() && value["id"].is_string());
     match (is_reference.then(|| ApiKey::from(value.clone())), &mut *value) {
         (Some(key @ (ApiKey::Variable(_) | ApiKey::Keychain(_))), _) => *value = services.reveal(key).await?.into(),
+        (_, Value::String(text)) => *text = filled(text),
         (_, Value::Object(fields)) => {
             for field in fields.values_mut() {
                 Box::pin(reveal(field, services)).await?;
