@@ -5,7 +5,7 @@ use std::io::{BufWriter, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use creel_config::private;
-use creel_session::{Event, EventKind, Node, RECALLED, SessionKey, file_id, iso_time};
+use creel_session::{Event, EventKind, Node, OWN_FIELD, RECALLED, SessionKey, file_id, iso_time};
 use creel_store::{Reader, Row, StoreError, TranscriptId};
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
@@ -24,11 +24,25 @@ pub(crate) struct Entry {
     created_at: String,
 }
 
+/// Engines know neither Creel's own notes nor its mark of a speaker, so they get these as the model does.
 /// `None` for quotes, which only repeat what is there.
-pub(crate) fn message_of(mut event: Event) -> Option<Value> {
+fn as_known(event: Event) -> Option<Event> {
+    let kind = event.0["customType"].as_str().unwrap_or_default();
+    match kind {
+        RECALLED => None,
+        _ if kind.starts_with("creel-") || event.body()[OWN_FIELD]["speaker"].is_string() => {
+            let mut known = json!({"type": "message", "timestamp": event.0["timestamp"]});
+            known["message"] = event.into_message()?.0;
+            Some(Event(known))
+        }
+        _ => Some(event),
+    }
+}
+
+pub(crate) fn message_of(event: Event) -> Option<Value> {
+    let mut event = as_known(event)?;
     let (timestamp, kind, written) = (event.time(), event.kind(), &mut event.0);
     let mut message = match kind {
-        _ if written["customType"] == RECALLED => return None,
         _ if written["message"].is_object() => written["message"].take(),
         EventKind::Compaction => {
             json!({"role": "compactionSummary", "summary": written["summary"], "tokensBefore": written["tokensBefore"]})
@@ -126,9 +140,9 @@ impl View {
             );
             writeln!(file, "{}", header.0).map_err(other)?;
         }
-        each_event(reader, row.transcript, &nodes, |node, mut event| {
-            if event.0["customType"] != RECALLED {
-                let id = event.id_at(node.seq);
+        each_event(reader, row.transcript, &nodes, |node, event| {
+            let id = event.id_at(node.seq);
+            if let Some(mut event) = as_known(event) {
                 (event.0["id"], event.0["parentId"]) = (id.as_str().into(), parent.replace(id).into());
                 writeln!(file, "{}", event.0).map_err(other)?;
             }

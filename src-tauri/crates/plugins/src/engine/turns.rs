@@ -55,7 +55,8 @@ impl PluginEngine {
         Some(json!(session.view.path))
     }
 
-    /// Bootstraps the engine if it has not met the session, or the history has changed under it. Returns the session's id.
+    /// Brings the engine up to `fence`: it is bootstrapped if it has not met the session or the history has changed
+    /// under it, and told of notices and of turns that were stopped or failed. Returns the session's id.
     pub(super) async fn meet(&self, turn: &Turn<'_>, fence: Option<String>) -> Option<String> {
         let mut session = self.session().await?;
         if session.is_bootstrapped && turn.run_id.is_empty() {
@@ -72,10 +73,14 @@ impl PluginEngine {
             ))
         };
         let (last, is_on_branch, events) = self.read(read).await?;
-        // One that is given each turn alone has no other way to hear of what came between two.
-        let has_missed = self.instance.commits_turns() && self.instance.has("bootstrap") && last != session.told;
-        if session.is_bootstrapped && is_on_branch && !has_missed {
-            return Some(session.id.clone());
+        let (id, has_missed) = (session.id.clone(), last != session.told);
+        // `commitTurn` is for whole turns, so the rest is better read.
+        let reads_it = has_missed && self.instance.commits_turns() && self.instance.has("bootstrap");
+        if session.is_bootstrapped && is_on_branch && !reads_it {
+            if has_missed {
+                self.tell(session, &Turn { is_heartbeat: false, ..*turn }, fence).await;
+            }
+            return Some(id);
         }
         if self.instance.has("bootstrap") {
             let file = self.session_file(&mut session, fence.clone()).await?;
@@ -89,7 +94,6 @@ impl PluginEngine {
             self.call(call).await?;
         }
         (session.is_bootstrapped, session.told) = (true, last);
-        let id = session.id.clone();
         drop(session);
         self.maintain(turn, fence).await.map(|()| id)
     }
@@ -108,9 +112,9 @@ impl PluginEngine {
     }
 
     /// Returns whether the engine asked for a built-in compaction.
-    async fn call_after_turn(&self, method: &str, params: Value) -> Option<bool> {
+    async fn call_after_turn(&self, method: &str, params: Value, fence: Option<String>) -> Option<bool> {
         let (mut call, (delegate, mut wishes)) =
-            (self.call_of(method, params, AFTER_A_TURN, None), mpsc::unbounded_channel());
+            (self.call_of(method, params, AFTER_A_TURN, fence), mpsc::unbounded_channel());
         call.scope.delegate = Some(delegate);
         let (mut call, mut is_wanted) = (std::pin::pin!(self.call(call)), false);
         loop {
@@ -124,9 +128,9 @@ impl PluginEngine {
         }
     }
 
-    async fn untold(&self, told: Option<String>, with_context: Option<u64>) -> Option<Untold> {
+    async fn untold(&self, told: Option<String>, fence: Option<String>, with_context: Option<u64>) -> Option<Untold> {
         let read = move |reader: creel_store::Reader, row: creel_store::Row| {
-            let nodes = between(reader, row.transcript, told.as_deref(), None)?;
+            let nodes = between(reader, row.transcript, told.as_deref(), fence.as_deref())?;
             let events = nodes.iter().zip(reader.events(row.transcript, &nodes)?);
             let fresh: Vec<_> =
                 events.filter_map(|(node, event)| Some(((event.id_at(node.seq), *node), message_of(event)?))).collect();
@@ -146,21 +150,19 @@ impl PluginEngine {
     }
 
     /// Returns whether the engine asked for a built-in compaction.
-    pub(super) async fn finish_turn(&self, turn: &Turn<'_>) -> Option<bool> {
-        // A compaction during the turn may have started a new session.
-        let prompt_id = self.prompt_id.lock().take();
-        let mut session = self.session().await?;
-        if !session.is_bootstrapped {
-            drop(session);
-            self.meet(turn, prompt_id).await?;
-            session = self.session().await?;
-        }
+    async fn tell(
+        &self,
+        mut session: OwnedMutexGuard<Session>,
+        turn: &Turn<'_>,
+        fence: Option<String>,
+    ) -> Option<bool> {
         let methods = ["commitTurn", "afterTurn", "ingestBatch", "ingest"];
         let takes =
             |method: &&str| self.instance.has(method) && (*method != "commitTurn" || self.instance.commits_turns());
         let method = methods.into_iter().find(takes)?;
         let with_context = (method == "afterTurn").then_some(SMALLEST_CONTEXT_READ.max(2 * turn.budget.window));
-        let Untold { messages, known, first, last } = self.untold(session.told.clone(), with_context).await?;
+        let Untold { messages, known, first, last } =
+            self.untold(session.told.clone(), fence.clone(), with_context).await?;
         let mut params = self.params(&session.id, turn, json!({"isHeartbeat": turn.is_heartbeat}));
         match method {
             "commitTurn" => {
@@ -179,7 +181,7 @@ impl PluginEngine {
                 (params["advancementKey"], params["admission"], params["terminal"]) = (turn_id, admission, terminal);
             }
             "afterTurn" => {
-                params["sessionFile"] = self.session_file(&mut session, None).await?;
+                params["sessionFile"] = self.session_file(&mut session, fence.clone()).await?;
                 (params["prePromptMessageCount"], params["tokenBudget"]) = (json!(known), json!(turn.budget.window));
             }
             _ => {
@@ -194,12 +196,26 @@ impl PluginEngine {
         if method == "ingest" {
             for message in messages {
                 params["message"] = message;
-                is_wanted |= self.call_after_turn(method, params.clone()).await?;
+                is_wanted |= self.call_after_turn(method, params.clone(), fence.clone()).await?;
             }
         } else {
             params["messages"] = messages.into();
-            is_wanted = self.call_after_turn(method, params).await?;
+            is_wanted = self.call_after_turn(method, params, fence).await?;
         }
+        Some(is_wanted)
+    }
+
+    /// Returns whether the engine asked for a built-in compaction.
+    pub(super) async fn finish_turn(&self, turn: &Turn<'_>) -> Option<bool> {
+        // A compaction during the turn may have started a new session.
+        let prompt_id = self.prompt_id.lock().take();
+        let mut session = self.session().await?;
+        if !session.is_bootstrapped {
+            drop(session);
+            self.meet(turn, prompt_id).await?;
+            session = self.session().await?;
+        }
+        let mut is_wanted = self.tell(session, turn, None).await?;
         if self.instance.has("maintain") {
             let mut params = self.upkeep(turn, None).await?;
             params["runtimeContext"]["allowDeferredCompactionExecution"] = true.into();
@@ -209,7 +225,7 @@ impl PluginEngine {
                     async move { engine.call(engine.call_of("maintain", params, FOR_COMPACTION, None)).await },
                 );
             } else {
-                is_wanted |= self.call_after_turn("maintain", params).await?;
+                is_wanted |= self.call_after_turn("maintain", params, None).await?;
             }
         }
         Some(is_wanted)
