@@ -141,6 +141,7 @@ impl Gateway {
             self.models.with_served(&config.provider, &config.id, |served| {
                 (served.listed, served.listed_at) = (server.window_of(&config.id).or(served.listed), Some(now));
             });
+            self.last_lists.forget();
         }
         Ok(HttpModel::new(first, spare, config, self.models.window(config)))
     }
