@@ -70,7 +70,9 @@ export async function fireHook(
   const results: Fields[] = [];
   for (const { handler } of handlers.filter((entry) => entry.name === name)) {
     const before = toolParams();
-    const result = await attempt(`The hook ${name}`, () => handler(event, context));
+    const call = () => handler(event, context);
+    // A guard that fails has not allowed the call.
+    const result = await (name === "before_tool_call" ? call() : attempt(`The hook ${name}`, call));
     // OpenClaw shares memory with its plugins, so some edit a tool's arguments in place.
     if (toolParams() !== before) results.push({ params: event.params });
     if (isRecord(result) && Object.keys(result).length > 0) results.push(result);

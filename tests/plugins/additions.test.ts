@@ -1,7 +1,10 @@
+import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
+import { Gate } from "../support/model";
 import { MAIN } from "../support/openclaw";
 import { engine, startWithPlugin } from "../support/plugins";
 import { Provider } from "../support/providers/server";
+import { put } from "../support/records";
 import { shown } from "../support/turns";
 
 const STRANGER = { channel: "telegram", chatType: "group", groupId: "7", senderId: "9" } as const;
@@ -133,4 +136,75 @@ test("a plugin runs a subagent of its own, reads its answer and deletes it", asy
   const { say, client } = await startWithPlugin(register);
   expect(await say("/delegate")).toBe("ok Reply.");
   expect((await client.call("sessions.list", {})).sessions).toMatchObject([{ key: MAIN }]);
+});
+
+test("an engine that is also the memory plugin is kept out of strangers' chats", async () => {
+  const remembers = engine(
+    `assemble: ({ messages }) => ({ messages, systemPromptAddition: "The dog is Rex." })`,
+  );
+  const { plugin, provider, client } = await startWithPlugin(remembers, {
+    manifest: { kind: ["memory", "context-engine"] },
+    plugins: { slots: { memory: "traced", contextEngine: "traced" } },
+  });
+  await client.call("chat.inbound", { ...STRANGER, message: "Hello." });
+  expect(provider.lastTurn.system).not.toContain("Rex");
+  expect(plugin.names).toEqual(["register"]);
+});
+
+const FLOOD = '"Boats. ".repeat(20_000)';
+
+test.each([
+  ["an engine", engine(`assemble: ({ messages }) => ({ messages, systemPromptAddition: ${FLOOD} })`)],
+  ["a hook", `api.on("before_prompt_build", () => ({ appendSystemContext: ${FLOOD} }))`],
+  ["a hook, to the message,", `api.on("before_prompt_build", () => ({ prependContext: ${FLOOD} }))`],
+])("what %s adds cannot crowd the message out of a small window", async (_, register) => {
+  const { say, provider } = await startWithPlugin(register, { window: 8000 });
+  expect(await say("Hello.")).toBe("Reply.");
+  expect(provider.lastTurn.text).toContain("Hello.");
+  expect(provider.lastTurn.system + provider.lastTurn.text).toContain("Boats.");
+});
+
+test.each(['throw new Error("Broken")', "return new Promise(() => {})", "process.exit(1)"])(
+  "a tool does not run when its guard does `%s`",
+  async (body) => {
+    const { say, provider, sandbox } = await startWithPlugin(
+      `api.on("before_tool_call", () => { ${body} })`,
+      {
+        plugins: { timeoutSeconds: 1 },
+      },
+    );
+    provider.will("turn", { calls: [["write", { path: "a.md", content: "x" }]] });
+    expect(await say("Write.")).toBe("Reply.");
+    expect(provider.results).toEqual([expect.stringContaining("A plugin stopped this call")]);
+    expect(existsSync(sandbox.inWorkspace("a.md"))).toBe(false);
+  },
+);
+
+test("Stop does not wait for a session's hooks, and plugins hear that the turn has ended", async () => {
+  const register = `
+    api.on("session_start", () => (trace("session_start"), new Promise(() => {})));
+    api.on("agent_end", (event) => trace("agent_end", event));`;
+  const { plugin, client, provider } = await startWithPlugin(register, { plugins: { timeoutSeconds: 600 } });
+  const stop = async (message: string, isUnderWay: () => unknown) => {
+    const runId = await client.send(MAIN, message);
+    await expect.poll(isUnderWay).toBeTruthy();
+    await client.call("chat.abort", { sessionKey: MAIN });
+    expect((await client.end(runId)).state).toBe("aborted");
+  };
+  await stop("First.", () => plugin.names.includes("session_start"));
+  provider.will("turn", { text: [new Gate()] });
+  await stop("Second.", () => provider.requests.length);
+  await expect.poll(() => plugin.calls("agent_end")).toMatchObject([{ success: false }]);
+});
+
+test("a window that a plugin's request has found out shows in the list", async () => {
+  const register = `(async () => {
+    while (!fs.existsSync(process.env.HOME + "/go")) await new Promise((go) => setTimeout(go, 10));
+    await api.runtime.llm.complete({ messages: [{ role: "user", content: "Hi." }] });
+  })()`;
+  const { sandbox, client } = await startWithPlugin(register, { statedWindow: null, window: 12_345 });
+  const window = async () => (await client.call("sessions.list", {})).defaults.contextTokens;
+  expect(await window()).not.toBe(12_345);
+  put(sandbox.path("go"), "");
+  await expect.poll(window).toBe(12_345);
 });

@@ -196,7 +196,7 @@ test("printing, a stray rejection, half an emoji and malformed registrations do 
   for (const _ of ["first turn", "second turn"]) expect(await shown()).toBe("\ufffd \\ud83d 🙂");
 });
 
-test("a hook may edit a tool's arguments in place, and one that throws is skipped", async () => {
+test("a hook may edit a tool's arguments in place", async () => {
   const { provider, say } = await startProbe({
     "index.mjs": `import { defineToolPlugin } from "openclaw/plugin-sdk/tool-plugin";
       const parameters = { type: "object", properties: { word: { type: "string" } } };
@@ -207,7 +207,6 @@ test("a hook may edit a tool's arguments in place, and one that throws is skippe
       export default (api) => {
         tools.register(api);
         api.on("before_tool_call", (event) => { event.params.word += " second"; });
-        api.on("before_tool_call", () => { throw new Error("broken"); }, { priority: 1 });
         api.on("before_tool_call", (event) => { event.params.word += " first"; }, { priority: 2 });
         (${showing(`""`)})(api);
       };`,

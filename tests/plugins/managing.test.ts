@@ -178,3 +178,44 @@ test("deleting a chat for good removes the copy that an engine was given", async
   await client.call("sessions.destroy", { targets: [{ key: "agent:main:private" }] });
   expect(existsSync(sessionFile)).toBe(false);
 });
+
+test("variables are filled in anywhere in a plugin's settings, and its keys are kept from the agent's commands", async () => {
+  const config = { file: `\${HOME}/boats.db`, header: `Bearer \${BOAT_KEY}` };
+  const entries = { traced: { config, env: { OWN: `\${TIDE_KEY}` } } };
+  const register = `trace("given", { config: api.pluginConfig, own: process.env.OWN })`;
+  const { sandbox, plugin, provider, restart } = await startWithPlugin(register, { plugins: { entries } });
+  Object.assign(sandbox.env, { BOAT_KEY: "first-secret", TIDE_KEY: "second-secret" });
+  const { client } = await restart();
+  provider.will("turn", { calls: [["exec", { command: "env" }]] });
+  const runId = await client.send(MAIN, "Look.");
+  const { id } = await client.event("exec.approval.requested");
+  await client.call("exec.approval.resolve", { id, decision: "allow-once" });
+  await client.end(runId);
+  expect(plugin.calls("given").at(-1)).toMatchObject({
+    config: { file: `${sandbox.env.HOME}/boats.db`, header: "Bearer first-secret" },
+    own: "second-secret",
+  });
+  expect(provider.results[0]).toContain("HOME=");
+  expect(provider.results[0]).not.toContain("-secret");
+});
+
+test("a plugin that is stuck as it loads can be switched off, and does not keep Creel from stopping", async () => {
+  const { plugin, client, child } = await startWithPlugin("for (;;);", { plugins: { timeoutSeconds: 600 } });
+  await expect.poll(() => plugin.names).toHaveLength(1);
+  await client.call("plugins.setEnabled", { id: "traced", enabled: false });
+  client.request("plugins.setEnabled", { id: "traced", enabled: true }).catch(() => {});
+  await expect.poll(() => plugin.names).toHaveLength(2);
+  await child.stop();
+  await expect.poll(() => plugin.calls().filter(({ pid }) => isAlive(pid))).toEqual([]);
+});
+
+test("a link is a full path, of the folder or of its manifest", async () => {
+  const { sandbox, client } = await startTurns();
+  const { dir } = new TestPlugin(sandbox, "boats", "");
+  const refusal = await client.refusal("plugins.install", { spec: "plugins/boats", link: true });
+  expect(refusal.message).toContain("full path");
+  const spec = `"${join(dir, "openclaw.plugin.json")}"`;
+  expect((await client.call("plugins.install", { spec, link: true })).plugins).toMatchObject([
+    { status: "loaded" },
+  ]);
+});

@@ -131,3 +131,17 @@ test("neither Stop nor a slow model counts against an engine", async () => {
   expect((await client.end(hanging)).state).toBe("aborted");
   expect((await client.call("plugins.list", {})).engine.active).toBe("traced");
 });
+
+test("a call that waits behind the engine's background summary is not taken for a hang", async () => {
+  const members = `
+    afterTurn({ runtimeContext }) {
+      globalThis.busy ??= runtimeContext.llm.complete({ systemPrompt: "You are to summarise.", messages: [{ role: "user", content: "All." }] });
+    },
+    assemble: async ({ messages }) => ({ messages, systemPromptAddition: (await globalThis.busy)?.text })`;
+  const { say, provider } = await startWithPlugin(engine(members), { plugins: { timeoutSeconds: 2 } });
+  const gate = new Gate();
+  provider.will("summary", { text: ["Slow", gate] });
+  await say("First.");
+  await Promise.all([say("Second."), sleep(3000).then(gate.open)]);
+  expect(provider.lastTurn.system).toMatch(/^Slow/);
+});

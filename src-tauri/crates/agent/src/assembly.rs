@@ -3,6 +3,7 @@
 use creel_context::recall::is_recalled;
 use creel_context::{Turn, cap_tool_results, prune};
 use creel_models::{ModelInfo, Runner, Window};
+use creel_session::text::abridge;
 use creel_session::{Message, Role, tokens};
 use serde_json::{Map, Value};
 
@@ -13,6 +14,11 @@ impl Loaded {
     /// Where the message that is being answered stands, unless it has been compacted.
     pub fn prompt_at(&self) -> Option<usize> {
         self.conversation.messages.iter().rposition(|message| message.role() == Role::User && !is_recalled(message))
+    }
+
+    /// Whether an engine that owns compaction answers for the size.
+    pub fn is_engines_to_fit(&self) -> bool {
+        !self.assembled.may_hide_overflow && !self.is_long_turn
     }
 
     pub fn take_messages(&mut self) -> Vec<Message> {
@@ -56,8 +62,12 @@ impl Chat<'_> {
         self.assemble(&mut loaded, turn).await.map(|()| loaded)
     }
 
-    /// The size then is that of what the engine has made.
+    /// `turn.room` is for all messages. The size then is that of what the engine has made.
     pub(crate) async fn assemble(&self, loaded: &mut Loaded, turn: Turn<'_>) -> Result<(), AgentError> {
+        let pending: u64 = loaded.conversation.messages[loaded.history..].iter().map(Message::tokens).sum();
+        let (left, least) = (turn.room.saturating_sub(pending), (turn.room / 4).max(1));
+        loaded.is_long_turn = left < least;
+        let turn = Turn { room: left.max(least), ..turn };
         let assemble = async {
             let (tools, engine) = (&loaded.tools, self.engine());
             let memory_prompt = self.plugins.memory_prompt(tools).await;
@@ -77,9 +87,12 @@ impl Chat<'_> {
             loaded.size.estimated = loaded.fixed + messages.map(Message::tokens).sum::<u64>();
             loaded.size.measured = (loaded.size.estimated as f64 * loaded.ratio) as u64;
         }
+        let limit = Loaded::instructions_limit(Window::or_unknown(Some(turn.budget.window)));
         let addition = assembled.system_prompt_addition.take().unwrap_or_default();
+        let (addition, memory_prompt) = (abridge(&addition, limit), abridge(memory_prompt, limit));
         if !addition.is_empty() || !memory_prompt.is_empty() {
-            let parts = [&addition, &loaded.system_prompt, memory_prompt].into_iter().filter(|part| !part.is_empty());
+            let parts =
+                [&*addition, &*loaded.system_prompt, &*memory_prompt].into_iter().filter(|part| !part.is_empty());
             loaded.replace_system_prompt(parts.collect::<Vec<_>>().join("\n\n"));
         }
         loaded.assembled = assembled;

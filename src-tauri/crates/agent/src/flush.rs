@@ -9,7 +9,6 @@ use creel_session::{Message, tokens};
 
 use crate::chat::{AgentError, Chat, Pick, Seat, Trigger};
 use crate::draft::Draft;
-use crate::load::Loaded;
 use crate::tools::Call;
 
 const PROMPT: &str = include_str!("prompts/flush.md").trim_ascii_end();
@@ -55,9 +54,13 @@ impl Chat<'_> {
     async fn flush(&self, seat: &Seat) -> Result<(), AgentError> {
         let planner = self.planner(seat.window);
         let settings = &planner.settings.memory_flush;
-        let loaded = self.load(&seat.model.info().id, seat.window).await?;
+        let mut loaded = self.load(&seat.model.info().id, seat.window).await?;
         if loaded.tools.is_empty() || seat.model.runner() == Runner::CLI {
             return Ok(());
+        }
+        // The stored history of such an engine is never cut, and only the engine has its summaries.
+        if planner.engine_owns_compaction {
+            self.assemble_preview(&mut loaded, seat.model.info(), None, false).await?;
         }
         let extra = settings.system_prompt.as_ref().map(|extra| format!("\n\n{extra}")).unwrap_or_default();
         let (thinking, budget) = (self.thinking(&loaded), planner.budget);
@@ -66,8 +69,8 @@ impl Chat<'_> {
         let mut room = loaded.room_for_messages(limit).saturating_sub(tokens::estimate(&extra));
         let turn = self.runners_turn(seat, &loaded, true);
         // The same tools, prompt and thinking as a turn, so that the provider's cache is hit.
-        let Loaded { conversation, system_prompt, tools, .. } = loaded;
-        let (system_prompt, mut messages) = (system_prompt + &extra, conversation.into_messages());
+        let mut messages = loaded.take_messages();
+        let (system_prompt, tools) = (loaded.system_prompt + &extra, loaded.tools);
         messages.push(Message::user(
             &settings.prompt.as_deref().unwrap_or(PROMPT).replace("YYYY-MM-DD", &self.clock.today()),
         ));

@@ -1,5 +1,6 @@
 //! The moments of a turn at which plugins' hooks are called.
 
+use creel_models::Window;
 use creel_plugins::Interception;
 use creel_session::Message;
 use serde_json::{Value, json};
@@ -16,7 +17,7 @@ impl Chat<'_> {
     }
 
     /// What they add is sent, and not stored.
-    pub(crate) async fn let_hooks_change_prompt(&self, loaded: &mut Loaded) -> Result<(), AgentError> {
+    pub(crate) async fn let_hooks_change_prompt(&self, loaded: &mut Loaded, window: Window) -> Result<(), AgentError> {
         if !self.plugins.has_plugins() {
             return Ok(());
         }
@@ -26,7 +27,11 @@ impl Chat<'_> {
         let (text, before) = prompt.as_ref().map(|prompt| (prompt.text(), prompt.tokens())).unwrap_or_default();
         let changes = self.cancel.run_until_cancelled(self.plugins.prompt_changes(history, &text)).await;
         let mut system_prompt = loaded.system_prompt.clone();
-        changes.ok_or(AgentError::Cancelled)?.apply(&mut system_prompt, prompt.as_deref_mut());
+        changes.ok_or(AgentError::Cancelled)?.apply(
+            &mut system_prompt,
+            prompt.as_deref_mut(),
+            Loaded::instructions_limit(window),
+        );
         let grown = prompt.map_or(0, |prompt| prompt.tokens().saturating_sub(before));
         loaded.grow(grown, (grown as f64 * loaded.ratio) as u64);
         loaded.replace_system_prompt(system_prompt);
@@ -59,8 +64,9 @@ impl Chat<'_> {
 
     pub(crate) async fn tell_hooks_of_end(&self, failure: Option<&str>) -> Result<(), AgentError> {
         if self.plugins.listens_to("agent_end") {
-            let messages = self.load("", creel_models::Window::or_unknown(None)).await?.take_messages();
-            self.fire("agent_end", || json!({"messages": messages, "success": failure.is_none(), "error": failure}))
+            let messages = self.load("", Window::or_unknown(None)).await?.take_messages();
+            self.plugins
+                .fire("agent_end", || json!({"messages": messages, "success": failure.is_none(), "error": failure}))
                 .await;
         }
         Ok(())

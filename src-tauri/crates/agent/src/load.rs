@@ -47,6 +47,8 @@ pub(crate) struct Loaded {
     pub reports: usize,
     /// How many of the messages came before this turn.
     pub history: usize,
+    /// This turn's own messages take more than an engine can leave for them.
+    pub is_long_turn: bool,
     pub assembled: Assembled,
     /// The size before the engine had its say.
     pub unassembled: Size,
@@ -146,6 +148,7 @@ impl Chat<'_> {
             size,
             reports: 0,
             history: 0,
+            is_long_turn: false,
             assembled: Assembled::default(),
             unassembled: size,
         };

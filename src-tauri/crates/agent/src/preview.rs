@@ -186,7 +186,7 @@ impl Chat<'_> {
         });
 
         let opening = opening.filter(|_| loaded.assembled.history.is_none());
-        let is_unchecked = budget.is_some() || (planner.engine_owns_compaction && !loaded.assembled.may_hide_overflow);
+        let is_unchecked = budget.is_some() || (planner.engine_owns_compaction && loaded.is_engines_to_fit());
         let sent = self.outgoing(loaded, window, if is_unchecked { u64::MAX } else { planner.budget.room() });
         Ok(Preview {
             messages: as_sent(&sent.messages, model),
@@ -203,7 +203,7 @@ impl Chat<'_> {
         })
     }
 
-    async fn assemble_preview(
+    pub(crate) async fn assemble_preview(
         &self,
         loaded: &mut Loaded,
         model: &ModelInfo,

@@ -50,7 +50,7 @@ impl Chat<'_> {
             self.append("custom_message", quotes.payload(), |_| {}).await?;
         }
         loop {
-            self.let_hooks_change_prompt(&mut loaded).await?;
+            self.let_hooks_change_prompt(&mut loaded, seat.window).await?;
             match self.request(seat, loaded, &mending).await {
                 Err(AgentError::Model(error)) if self.draft.lock().is_blank() => {
                     self.mend(error, seat, &mut mending).await?
@@ -111,10 +111,8 @@ impl Chat<'_> {
         let planner = self.planner(seat.window);
         let (budget, size, of_tools) = (planner.budget, loaded.size, tool_tokens(&loaded.tools));
         // An engine that owns compaction answers for the size, until the provider has refused it.
-        let is_unchecked = planner.engine_owns_compaction
-            && !loaded.assembled.may_hide_overflow
-            && mending.room.is_none()
-            && !seat.is_stand_in;
+        let is_unchecked =
+            planner.engine_owns_compaction && loaded.is_engines_to_fit() && mending.room.is_none() && !seat.is_stand_in;
         let room = if is_unchecked { u64::MAX } else { mending.room.unwrap_or(u64::MAX).min(budget.room()) };
         let thinking =
             if mending.omitted.contains_key(REASONING_REFUSED) { Thinking::Off } else { self.thinking(&loaded) };

@@ -11,7 +11,7 @@ use crate::tools::Call;
 
 const MAX_STEPS: u32 = 200;
 const MAX_CUT_OFF: u32 = 3;
-/// So that an engine does not miss a turn that was answered.
+/// So that plugins do not miss the end of a turn.
 const TO_FINISH_WHEN_STOPPED: std::time::Duration = std::time::Duration::from_secs(5);
 
 #[derive(Debug)]
@@ -58,19 +58,14 @@ impl Chat<'_> {
     pub async fn tidy(&self, answered: Answered) -> Result<(), AgentError> {
         let (seat, size) = match answered.ending {
             Ok(ending) => ending,
-            Err(failure) => return self.tell_hooks_of_end(Some(&failure)).await,
+            Err(failure) => return self.despite_stop(self.tell_hooks_of_end(Some(&failure))).await.unwrap_or(Ok(())),
         };
         let turn = self.turn(Some(seat.model.info()), seat.model.runner(), seat.window, size.measured);
-        let stopped = async {
-            self.cancel.cancelled().await;
-            tokio::time::sleep(TO_FINISH_WHEN_STOPPED).await;
+        let tell = async {
+            let wants_compaction = self.engine().after_turn(&turn).await;
+            self.tell_hooks_of_end(None).await.map(|()| wants_compaction)
         };
-        let wants_compaction = tokio::select! {
-            biased;
-            wants_compaction = self.engine().after_turn(&turn) => wants_compaction,
-            () = stopped => return Ok(()),
-        };
-        self.tell_hooks_of_end(None).await?;
+        let Some(wants_compaction) = self.despite_stop(tell).await.transpose()? else { return Ok(()) };
         let planner = self.planner(seat.window);
         if wants_compaction {
             self.compact_for_engine(&seat).await
@@ -78,6 +73,18 @@ impl Chat<'_> {
             self.relieve(&seat).await
         } else {
             Ok(())
+        }
+    }
+
+    async fn despite_stop<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        let stopped = async {
+            self.cancel.cancelled().await;
+            tokio::time::sleep(TO_FINISH_WHEN_STOPPED).await;
+        };
+        tokio::select! {
+            biased;
+            done = work => Some(done),
+            () = stopped => None,
         }
     }
 

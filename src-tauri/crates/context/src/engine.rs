@@ -32,7 +32,7 @@ pub struct Turn<'a> {
     pub budget: Budget,
     /// The size of the context.
     pub measured: u64,
-    /// What messages may take, by estimate.
+    /// What the history may take, by estimate.
     pub room: u64,
     pub tools: &'a [ToolSpec],
     pub memory_prompt: &'a str,

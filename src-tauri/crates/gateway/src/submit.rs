@@ -223,7 +223,7 @@ async fn deliver(
         Ok(Admitted { row, moved }) => {
             gateway.run_started(&ticket, moved.unwrap_or("send"), &row);
             if moved == Some("reset") || row.outline.events <= FIRST_EVENTS {
-                gateway.session_began(&row, moved.is_some()).await;
+                ticket.run.cancel.run_until_cancelled(gateway.session_began(&row, moved.is_some())).await;
             }
             let running = Running::new(gateway, store, ticket, row, manner);
             match said.command {

@@ -31,12 +31,11 @@ fn mentions(options: &Value, text: &str) -> bool {
 
 impl Process {
     pub(crate) async fn answer(&self, id: Value, method: &str, params: Value) {
-        let during = params["during"].as_u64();
-        let scope = self.scope_of(during);
+        let scope = self.scope_of(params["during"].as_u64());
         if method == "transcript.read" {
             return self.peer.respond_with(id, self.read_transcript(&params, scope).await);
         }
-        let _paused = self.pause(during);
+        let _paused = self.pause();
         let result = match method {
             "llm.complete" => self.complete(params, scope).await,
             "compact.delegate" => delegate(&params, scope).await,

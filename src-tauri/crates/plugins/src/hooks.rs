@@ -1,8 +1,10 @@
-//! Tells plugins what happens in a chat, and gathers what they want changed. A hook that fails changes nothing.
+//! Tells plugins what happens in a chat, and gathers what they want changed. A hook that fails changes nothing,
+//! but for one that guards a tool call.
 
 use async_trait::async_trait;
 use creel_context::{Leaving, Offer, SummarySource};
-use creel_session::Message;
+use creel_session::text::abridge;
+use creel_session::{Message, tokens};
 use serde_json::{Value, json};
 
 use crate::process::Process;
@@ -26,9 +28,15 @@ impl PromptChanges {
         self.around.iter_mut().zip(fields).for_each(|(texts, field)| texts.extend(text(field)));
     }
 
-    pub fn apply(&self, system_prompt: &mut String, prompt: Option<&mut Message>) {
-        let [before_system, after_system, before, after] = &self.around;
-        let own = self.system_prompt.clone().unwrap_or_else(|| std::mem::take(system_prompt));
+    /// The additions share `room` tokens, so that they cannot crowd out the chat.
+    pub fn apply(&self, system_prompt: &mut String, prompt: Option<&mut Message>, room: u64) {
+        let sizes: Vec<_> = self.around.iter().flatten().map(|text| tokens::estimate(text)).collect();
+        let share = if sizes.iter().sum::<u64>() > room { room / sizes.len() as u64 } else { room };
+        let fitted =
+            |texts: &Vec<String>| texts.iter().map(|text| abridge(text, share).into()).collect::<Vec<String>>();
+        let [before_system, after_system, before, after] = &self.around.each_ref().map(fitted);
+        let own = self.system_prompt.as_ref().map(|own| abridge(own, 2 * room).into_owned());
+        let own = own.unwrap_or_else(|| std::mem::take(system_prompt));
         *system_prompt = [&before_system[..], &[own], after_system].concat().join("\n\n");
         let Some(Message(prompt)) = prompt.filter(|_| !before.is_empty() || !after.is_empty()) else { return };
         let block = |text: String| json!({"type": "text", "text": text});
@@ -76,7 +84,11 @@ impl Visit {
             if let Some(tool) = params["event"].get("toolName").cloned() {
                 params["context"]["toolName"] = tool;
             }
-            results.extend(self.ask::<Vec<Value>>(process, ("hook", hook), params, 1).await.unwrap_or_default());
+            match self.ask::<Vec<Value>>(process, ("hook", hook), params, 1).await {
+                Ok(own) => results.extend(own),
+                Err(cause) if hook == "before_tool_call" => results.push(json!({"block": true, "blockReason": cause})),
+                Err(_) => {}
+            }
         }
         results
     }

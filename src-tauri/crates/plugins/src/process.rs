@@ -16,6 +16,7 @@ use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::AbortHandle;
 use tokio::time::{Instant, timeout};
+use tokio_util::sync::CancellationToken;
 use ts_rs::TS;
 
 use crate::catalogue::Manifest;
@@ -75,10 +76,14 @@ pub(crate) struct Scope {
 
 struct Open {
     scope: Scope,
-    limit: Duration,
     deadline: Instant,
-    /// How many of its own requests wait for a model.
-    waits: u32,
+}
+
+/// The plugin's own requests that wait for a model. Any of its calls may stand in line behind one.
+#[derive(Default)]
+struct Waits {
+    count: u32,
+    last_ended: Option<Instant>,
 }
 
 pub(crate) struct Process {
@@ -88,6 +93,7 @@ pub(crate) struct Process {
     pub registered: Mutex<Registered>,
     pub peer: Peer,
     open: Mutex<HashMap<u64, Open>>,
+    waits: Mutex<Waits>,
     /// By operation, in a row.
     timeouts: Mutex<HashMap<String, u32>>,
     /// Why it was ended, or else the last error that it printed.
@@ -108,14 +114,13 @@ impl Drop for Waiting<'_> {
     }
 }
 
-/// Holds a call's clock for as long as it is kept.
-pub(crate) struct Paused<'a>(&'a Process, Option<u64>);
+/// Holds the calls' clocks for as long as it is kept.
+pub(crate) struct Paused<'a>(&'a Process);
 
 impl Drop for Paused<'_> {
     fn drop(&mut self) {
-        if let Some(open) = self.0.open.lock().get_mut(&self.1.unwrap_or(0)) {
-            (open.waits, open.deadline) = (open.waits - 1, open.deadline.max(Instant::now() + open.limit));
-        }
+        let mut waits = self.0.waits.lock();
+        *waits = Waits { count: waits.count - 1, last_ended: Some(Instant::now()) };
     }
 }
 
@@ -125,13 +130,14 @@ impl Process {
         entry: &PluginEntry,
         state_dir: &Path,
         services: Arc<dyn Services>,
+        stop: &CancellationToken,
     ) -> Result<Arc<Self>, String> {
         let (settings, id, mut options) = (services.settings(), manifest.id.clone(), entry.config.clone());
         let mut command = Node::find(&settings)?.host(state_dir)?;
         options::reveal(&mut options, &*services).await?;
         let options = options::check_options(manifest, options).map_err(|fault| fault.in_words(&id))?;
         for (name, value) in &entry.env {
-            command.env(name, services.reveal(value.clone()).await?);
+            command.env(name, options::filled(&services.reveal(value.clone()).await?));
         }
         let mut config = services.shared_settings();
         config["plugins"]["entries"][&id]["config"] = options.clone();
@@ -160,6 +166,7 @@ impl Process {
             registered: Mutex::default(),
             peer,
             open: Mutex::default(),
+            waits: Mutex::default(),
             timeouts: Mutex::default(),
             last_words: Mutex::default(),
             is_retired: AtomicBool::new(false),
@@ -168,7 +175,12 @@ impl Process {
         // TypeScript is compiled on its first load.
         let limit =
             settings.plugins.timeout().max(Duration::from_secs(10)) * if manifest.has_typescript() { 6 } else { 1 };
-        let loaded = process.call("load", "load", &params, limit, Scope::default()).await;
+        let load = process.call("load", "load", &params, limit, Scope::default());
+        let Some(loaded) = stop.run_until_cancelled(load).await else {
+            process.is_retired.store(true, Ordering::Relaxed);
+            process.peer.kill().await;
+            return Err("It was stopped as it loaded.".into());
+        };
         *process.registered.lock() = loaded.map_err(|cause| format!("It does not load: {cause}"))?;
         Ok(process)
     }
@@ -190,12 +202,12 @@ impl Process {
         let mut call = {
             let mut open = self.open.lock();
             let call = self.peer.send(method, params);
-            open.insert(call.id, Open { scope, limit, deadline: began + limit, waits: 0 });
+            open.insert(call.id, Open { scope, deadline: began + limit });
             call
         };
         let mut waiting = Waiting(self, call.id, false);
         loop {
-            let deadline = self.deadline_of(call.id).min(began + limit * LONGEST_WAIT);
+            let deadline = self.deadline_of(call.id, limit).min(began + limit * LONGEST_WAIT);
             if deadline <= Instant::now() {
                 drop(waiting);
                 return Err(self.timed_out(operation, began.elapsed()).await);
@@ -212,14 +224,11 @@ impl Process {
     }
 
     /// Node does one thing at a time, so an earlier call may use all of its own limit first.
-    fn deadline_of(&self, id: u64) -> Instant {
-        let open = self.open.lock();
-        let of_call = |(other, open): (&u64, &Open)| match open.waits {
-            _ if *other > id => None,
-            0 => Some(open.deadline),
-            _ => (*other == id).then(|| Instant::now() + open.limit),
-        };
-        open.iter().filter_map(of_call).max().unwrap_or_else(Instant::now)
+    fn deadline_of(&self, id: u64, limit: Duration) -> Instant {
+        let (open, waits) = (self.open.lock(), self.waits.lock());
+        let resumed = if waits.count > 0 { Some(Instant::now()) } else { waits.last_ended };
+        let earlier = open.iter().filter(|(other, _)| **other <= id).map(|(_, open)| open.deadline);
+        earlier.chain(resumed.map(|resumed| resumed + limit)).max().unwrap_or_else(Instant::now)
     }
 
     async fn timed_out(&self, operation: &str, waited: Duration) -> String {
@@ -237,9 +246,9 @@ impl Process {
         self.open.lock().get(&call.unwrap_or(0)).map(|open| open.scope.clone()).unwrap_or_default()
     }
 
-    pub fn pause(&self, call: Option<u64>) -> Paused<'_> {
-        self.open.lock().entry(call.unwrap_or(0)).and_modify(|open| open.waits += 1);
-        Paused(self, call)
+    pub fn pause(&self) -> Paused<'_> {
+        self.waits.lock().count += 1;
+        Paused(self)
     }
 
     /// How it ended, if it has.

@@ -12,6 +12,7 @@ use futures_util::future::{BoxFuture, Shared, join_all};
 use parking_lot::Mutex;
 use serde::de::IgnoredAny;
 use serde_json::json;
+use tokio_util::sync::CancellationToken;
 
 use crate::catalogue::{Found, discover};
 use crate::engine::{Instance, Quarantine};
@@ -26,6 +27,7 @@ pub struct Plugin {
     pub found: Found,
     entry: PluginEntry,
     loading: Loading,
+    retired: CancellationToken,
     pub(crate) engines: tokio::sync::Mutex<HashMap<(String, AgentId), Arc<Instance>>>,
     pub(crate) quarantined: Mutex<HashMap<String, Quarantine>>,
 }
@@ -50,6 +52,7 @@ impl Plugin {
     }
 
     async fn retire(&self) {
+        self.retired.cancel();
         if let Ok(process) = self.loaded().await {
             process.retire().await;
         }
@@ -109,6 +112,17 @@ impl Plugins {
             self.follow(&mut state, settings, |_| false);
         }
         state.running.clone()
+    }
+
+    /// Waits for them to load, and for those that take their place meanwhile.
+    pub(crate) async fn loaded(&self) -> Vec<Arc<Plugin>> {
+        loop {
+            let running = self.running();
+            join_all(running.iter().map(|plugin| plugin.loaded())).await;
+            if running.iter().all(|plugin| !plugin.retired.is_cancelled()) {
+                return running;
+            }
+        }
     }
 
     /// Looks at the disk again, and starts anew the plugins that `restarts` names.
@@ -173,6 +187,8 @@ impl Plugins {
     fn start(&self, found: Found, entry: PluginEntry, before: Option<Arc<Plugin>>) -> Arc<Plugin> {
         let (services, state_dir) = (self.services.clone(), self.state_dir.clone());
         let (own, own_entry, is_serving) = (found.clone(), entry.clone(), self.is_serving());
+        let retired = CancellationToken::new();
+        let stop = retired.clone();
         let load = async move {
             // Both would open the plugin's own files.
             if let Some(before) = before {
@@ -180,19 +196,19 @@ impl Plugins {
             }
             let loaded = match own.problem {
                 Some(problem) => Err(problem),
-                None => Process::start(&own.manifest, &own_entry, &state_dir, services.clone()).await,
+                None => Process::start(&own.manifest, &own_entry, &state_dir, services.clone(), &stop).await,
             };
             match &loaded {
                 Ok(process) if is_serving => drop(tokio::spawn(start_services(process.clone()))),
-                Ok(_) => {}
-                Err(cause) => tracing::warn!(plugin = own.manifest.id, "{cause}"),
+                Err(cause) if !stop.is_cancelled() => tracing::warn!(plugin = own.manifest.id, "{cause}"),
+                _ => {}
             }
             services.changed();
             loaded
         };
         let loading = tokio::spawn(load).map(|joined| joined.map_err(|error| error.to_string())?).boxed().shared();
         let (engines, quarantined) = Default::default();
-        Arc::new(Plugin { found, entry, loading, engines, quarantined })
+        Arc::new(Plugin { found, entry, loading, retired, engines, quarantined })
     }
 
     /// Returns once the plugins that were switched off have ended.

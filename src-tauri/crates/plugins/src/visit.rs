@@ -16,7 +16,7 @@ use tokio::sync::OnceCell;
 use crate::engine::PluginEngine;
 use crate::hooks::PromptChanges;
 use crate::process::{PluginCommand, Process, Scope};
-use crate::registry::Plugins;
+use crate::registry::{Plugin, Plugins};
 
 /// A tool or a command may take this many times the usual limit.
 const FOR_WORK: u32 = 15;
@@ -54,13 +54,11 @@ impl Plugins {
 
     /// Waits for plugins that are still loading.
     pub async fn visit(&self, place: Place, settings: Arc<Settings>) -> Visit {
-        let (mut visit, running) = (self.visit_alone(place, settings), self.running());
+        let (mut visit, running) = (self.visit_alone(place, settings), self.loaded().await);
         for plugin in &running {
             let Ok(process) = plugin.loaded().await else { continue };
-            let is_memory = visit.settings.plugins.slots.memory.as_deref() == Some(plugin.id());
-            // What it remembers is the owner's, and others must neither read it nor add to it.
-            if process.ending().is_none() && (visit.place.is_owners || !is_memory) {
-                visit.memory = visit.memory.take().or(is_memory.then(|| process.clone()));
+            if process.ending().is_none() && visit.admits(plugin) {
+                visit.memory = visit.memory.take().or(visit.is_memory(plugin).then(|| process.clone()));
                 visit.processes.push(process);
             }
         }
@@ -90,6 +88,15 @@ struct OfferedTool {
 impl Visit {
     pub fn engine(&self) -> &dyn ContextEngine {
         self.plugin_engine.as_ref().map_or_else(|| built_in_engine(&self.settings), |engine| engine as _)
+    }
+
+    fn is_memory(&self, plugin: &Plugin) -> bool {
+        self.settings.plugins.slots.memory.as_deref() == Some(plugin.id())
+    }
+
+    /// What the memory plugin remembers is the owner's, and others must neither read it nor add to it.
+    pub(crate) fn admits(&self, plugin: &Plugin) -> bool {
+        self.place.is_owners || !self.is_memory(plugin)
     }
 
     pub fn has_plugins(&self) -> bool {

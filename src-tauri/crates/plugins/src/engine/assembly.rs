@@ -38,10 +38,10 @@ impl PluginEngine {
         count: usize,
         turn: &Turn<'_>,
     ) -> Option<Assembled> {
-        self.is_usable().then_some(())?;
+        (!self.is_quarantined()).then_some(())?;
         let (history, pending) = conversation.messages.split_at(count);
         let fence = conversation.ids.get(count).filter(|id| !id.is_empty()).cloned();
-        let room = turn.room.saturating_sub(pending.iter().map(Message::tokens).sum()).max(1);
+        let room = turn.room;
         let ids = &conversation.ids[..count];
         let basis = json!([
             ids.first(),
@@ -50,7 +50,7 @@ impl PluginEngine {
             turn.model.map(|model| &model.id)
         ]);
         if let Some(last) = self.assembly.lock().as_ref().filter(|last| last.basis == basis)
-            && (last.tokens <= room || last.tokens > last.room)
+            && (last.tokens <= room || last.tokens > last.room || !self.is_usable())
         {
             return Some(last.assembled.clone());
         }

@@ -38,14 +38,15 @@ pub(crate) struct PluginEngine {
 #[async_trait]
 impl ContextEngine for PluginEngine {
     fn info(&self) -> EngineInfo<'_> {
-        match self.is_usable() {
-            true => EngineInfo {
+        // One that is only being restarted still owns the history, which `legacy` would compact at once.
+        match self.is_quarantined() {
+            false => EngineInfo {
                 id: &self.instance.id,
                 owns_compaction: self.instance.info["ownsCompaction"] == true,
                 recalls: false,
                 is_built_in: false,
             },
-            false => Legacy.info(),
+            true => Legacy.info(),
         }
     }
 

@@ -134,6 +134,7 @@ impl PluginEngine {
             }
             _ => return None,
         };
+        visit.admits(&plugin).then_some(())?;
         let (process, agent) = (plugin.loaded().await.ok()?, visit.place.key.agent());
         let mut engines = plugin.engines.lock().await;
         let instance = match engines.get(&(id.clone(), agent.clone())) {
@@ -155,8 +156,12 @@ impl PluginEngine {
         Self { plugin, instance, place, assembly: Mutex::default(), prompt_id: Mutex::default() }
     }
 
+    pub(super) fn is_quarantined(&self) -> bool {
+        self.plugin.quarantined.lock().contains_key(&self.instance.id)
+    }
+
     pub(super) fn is_usable(&self) -> bool {
-        !self.instance.process.is_retired() && !self.plugin.quarantined.lock().contains_key(&self.instance.id)
+        !self.instance.process.is_retired() && !self.is_quarantined()
     }
 }
 
