@@ -8,6 +8,7 @@ use tauri::plugin::TauriPlugin;
 use tauri::{AppHandle, Manager, RunEvent, Wry, async_runtime};
 
 use crate::gateway::Gateway;
+use crate::watch::Watch;
 use crate::{args, tray, window};
 
 /// At login, the desktop's panel may start after Creel does.
@@ -53,6 +54,7 @@ pub fn on_event(app: &AppHandle, event: RunEvent) {
         // No code means that the last window closed, rather than that someone asked to quit.
         RunEvent::ExitRequested { code: None, api, .. } if tray::is_visible(app) => {
             api.prevent_exit();
+            app.state::<Watch>().look_again();
         }
         RunEvent::Exit => async_runtime::block_on(app.state::<Gateway>().close()),
         #[cfg(target_os = "macos")]

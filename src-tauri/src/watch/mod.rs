@@ -14,8 +14,8 @@ use tokio::sync::Notify;
 pub use self::engine::retry_engine;
 pub use self::snapshot::{Concern, Running, Snapshot, Trouble};
 use crate::notifications::Notifier;
-use crate::tray;
 use crate::window::{self, Place};
+use crate::{platform, tray};
 
 /// A busy gateway is read twice a second at most.
 const PAUSE_BETWEEN_LOOKS: Duration = Duration::from_millis(500);
@@ -42,7 +42,7 @@ impl Watch {
         self.heard.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn look_again(&self) {
+    pub fn look_again(&self) {
         self.changed.notify_one();
     }
 
@@ -100,5 +100,8 @@ async fn keep_current(app: AppHandle) {
         icon.show(&snapshot).await;
         last = Some(snapshot);
         tokio::time::sleep(PAUSE_BETWEEN_LOOKS).await;
+        if !window::is_open(&app) {
+            platform::give_back_memory();
+        }
     }
 }
