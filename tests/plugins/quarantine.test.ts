@@ -62,10 +62,10 @@ test("a quarantine is announced, logged and explained until a retry ends it", as
   expect(isAlive(plugin.calls("assemble")[0].pid)).toBe(false);
   expect(client.events("plugins.changed").length).toBeGreaterThan(announced);
   expect(child.stderr).toMatch(/quarantined.*assemble/);
-  for (const told of [
-    await say("/status"),
-    ...(await Promise.all(["plugins", "doctor", "overview"].map((command) => sandbox.text(command)))),
-  ]) {
+  expect((await client.call("overview", {})).attention).toMatchObject([
+    { id: "engine", title: "The engine traced is quarantined, and chats run on legacy." },
+  ]);
+  for (const told of [await say("/status"), await sandbox.text("plugins"), await sandbox.text("doctor")]) {
     expect(told).toMatch(
       /traced is quarantined, and chats run on legacy.*assemble failed: it gave no answer/,
     );

@@ -40,6 +40,13 @@ fn about(key: Option<&SessionKey>, finding: Finding) -> Concern {
     Concern { finding, session_key: key.map(ToString::to_string) }
 }
 
+/// The cause is left out: it is in a plugin's own words, which only a client with full access may read.
+fn quarantined(EngineState { selected, active, quarantine, .. }: EngineState) -> Option<Finding> {
+    let title = format!("The engine {selected} is quarantined, and chats run on {active}.");
+    quarantine
+        .map(|_| Finding::trouble("engine", Level::Warning, title, "The Plugins page, or `creel plugins`, says why."))
+}
+
 /// Why the summary in force was made without a model, if it was and is recent.
 fn missed_summary(reader: Reader, row: &Row, since: i64) -> Result<Option<String>, StoreError> {
     let last = reader.compactions(row.transcript)?.pop().filter(|node| node.time >= since);
@@ -49,12 +56,12 @@ fn missed_summary(reader: Reader, row: &Row, since: i64) -> Result<Option<String
 
 impl Gateway {
     pub(super) async fn attention(self: &Arc<Self>) -> Result<Vec<Concern>> {
-        let (of_plugins, of_chats) = (self.plugin_findings().await, self.chat_findings().await);
+        let (engine, of_chats) = (self.engine_state().await, self.chat_findings().await);
         self.blocking(move |gateway| {
             let mut findings = gateway.known_damage()?;
             findings.extend(check_imports(gateway.stores.state_dir()));
             findings.extend(check_settings(gateway));
-            findings.extend(of_plugins);
+            findings.extend(quarantined(engine));
             findings.extend(gateway.failed_jobs());
 
             let mut concerns: Vec<_> = findings.into_iter().map(|finding| about(None, finding)).collect();
