@@ -126,3 +126,13 @@ test("a map is edited with its keys unseen and its comments kept, and takes no k
   expect(refusal.message).toMatch(/no keychain.*environment variable/);
   expect(readFileSync(sandbox.settingsFile, "utf8")).toBe(saved);
 });
+
+test.each(["8192.0", "8.192e3", "8192."])("a whole number may be written as %s", async (written) => {
+  const sandbox = new Sandbox();
+  sandbox.useModel(await ModelServer.start(), { contextWindow: 12_345 });
+  const text = readFileSync(sandbox.settingsFile, "utf8");
+  writeFileSync(sandbox.settingsFile, `// zażółć 1.0\n${text.replace(/\b12345\b(?=\s*[,}])/, written)}`);
+  const { client } = await startGateway(sandbox);
+  await client.turn(MAIN, "Hello.");
+  expect((await client.row(MAIN)).contextTokens).toBe(8192);
+});

@@ -6,6 +6,8 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use jsonc_parser::tokens::Token;
+use jsonc_parser::{Scanner, ScannerOptions};
 use notify::{RecursiveMode, Watcher};
 use parking_lot::{Mutex, RwLock};
 
@@ -60,8 +62,23 @@ fn text_or_empty(path: &Path) -> Result<String, ConfigError> {
     }
 }
 
+/// To JavaScript, `8192.0` and `8e3` are whole numbers. Lines keep their places, for errors to name.
+fn with_plain_whole_numbers(text: &str) -> String {
+    let (mut scanner, mut plain, mut copied) = (Scanner::new(text, &ScannerOptions::default()), String::new(), 0);
+    while let Ok(Some(token)) = scanner.scan() {
+        if let Token::Number(written) = token
+            && written.contains(['.', 'e', 'E'])
+            && let Some(whole) = written.parse::<f64>().ok().filter(|number| *number == *number as i64 as f64)
+        {
+            plain.extend([&text[copied..scanner.token_start()], (whole as i64).to_string().as_str()]);
+            copied = scanner.token_end();
+        }
+    }
+    plain + &text[copied..]
+}
+
 fn parse(path: &Path, text: &str) -> Result<Settings, ConfigError> {
-    crate::from_json5(text).map_err(|error| {
+    crate::from_json5(&with_plain_whole_numbers(text)).map_err(|error| {
         let line = error.position().map_or(text.lines().count(), |position| position.line + 1);
         let message = error.to_string();
         let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
@@ -166,7 +183,9 @@ impl SettingsFile {
         })?;
         let settings = parse(&source, &edited).map_err(|error| match error {
             ConfigError::Syntax { cause, .. } => {
-                let traced = serde_path_to_error::deserialize::<_, Settings>(parse_json5(&edited).unwrap_or_default());
+                let traced = serde_path_to_error::deserialize::<_, Settings>(
+                    parse_json5(&with_plain_whole_numbers(&edited)).unwrap_or_default(),
+                );
                 ConfigError::Value {
                     key: traced.err().map(|error| error.path().to_string()).unwrap_or_default(),
                     cause,
