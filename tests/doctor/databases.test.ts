@@ -82,3 +82,20 @@ describe("cold storage", () => {
     expect(await creel.chats()).toEqual({ [MAIN]: TEXTS });
   });
 });
+
+test.each([false, true])(
+  "an edit of the same length is imported (marked by OpenClaw: %s)",
+  async (isMarked) => {
+    const { creel, from, database } = await setUp();
+    if (isMarked) {
+      await database.run("CREATE TABLE transcript_rewrite_watermarks(session_id PRIMARY KEY, generation)");
+      await database.run("INSERT INTO transcript_rewrite_watermarks VALUES ('s1', 'first')");
+    }
+    await creel.copy(from);
+    const edited = JSON.stringify(EVENTS[3]).replace(/("(?:text|content)":")a3/, "$1b3");
+    await database.run("UPDATE transcript_events SET event_json = ? WHERE seq = 3", edited);
+    if (isMarked) await database.run("UPDATE transcript_rewrite_watermarks SET generation = 'second'");
+    await creel.copy(from);
+    expect(await creel.texts()).toEqual(TEXTS.with(2, "b3"));
+  },
+);

@@ -13,6 +13,7 @@ use rusqlite::{Connection, OpenFlags};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 use tempfile::TempDir;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::records::{MAX_RECORD_BYTES, Reading, read_lines};
 use super::{Content, Part, stamp};
@@ -148,14 +149,30 @@ impl Database {
         if self.has("transcript_events.event_zstd") { "event_zstd" } else { "NULL" }
     }
 
+    /// Changes when a stored event is rewritten. Where OpenClaw keeps no mark of that, the events are read.
+    fn revision(&self, session_id: &str) -> rusqlite::Result<u64> {
+        let query = if self.has("transcript_rewrite_watermarks.generation") {
+            "SELECT generation FROM transcript_rewrite_watermarks WHERE session_id = ?".into()
+        } else {
+            let column = self.compressed_column();
+            format!("SELECT coalesce(event_json, {column}) FROM transcript_events WHERE session_id = ? ORDER BY seq")
+        };
+        let mut select = self.sql.prepare_cached(&query)?;
+        let (mut rows, mut hash) = (select.query([session_id])?, 0);
+        while let Some(row) = rows.next()? {
+            hash = xxh3_64_with_seed(row.get_ref(0)?.as_bytes().unwrap_or_default(), hash);
+        }
+        Ok(hash)
+    }
+
     pub(super) fn each_transcript(&self, cold_dir: &Path, mut visit: impl FnMut(Stored)) -> rusqlite::Result<()> {
-        let mut found = |row: &rusqlite::Row, content, path: &Path, archive| {
-            let part = Part {
-                content,
-                path: path.into(),
-                bytes: row.get::<_, i64>(1).unwrap_or(0) as u64,
-                fingerprint: text(row, 2),
+        let mut found = |row: &rusqlite::Row, content: Content, path: &Path, archive| -> rusqlite::Result<()> {
+            let fingerprint = match &content {
+                Content::Rows(session_id) => format!("{}/{:x}", text(row, 2), self.revision(session_id)?),
+                _ => text(row, 2),
             };
+            let part =
+                Part { content, path: path.into(), bytes: row.get::<_, i64>(1).unwrap_or(0) as u64, fingerprint };
             visit(Stored { session_id: text(row, 0), part, archive });
             Ok(())
         };
