@@ -89,3 +89,11 @@ test("an automatic compaction is logged, and announced only after /verbose on", 
   await say("Go on.");
   expect(provider.lastTurn.text).not.toContain("🧹");
 });
+
+test("status and sessions tell of a compaction", async () => {
+  const { sandbox, say } = await startTurns({ past: (chat) => chat.exchanges(4, 400) });
+  expect(await sandbox.text("status")).not.toContain("Compacted");
+  await say("/compact");
+  expect(await sandbox.text("status")).toMatch(/Compacted .*Main chat/);
+  expect(await sandbox.text("sessions")).toContain("Main chat (1 compaction)");
+});

@@ -64,7 +64,10 @@ fn list_in_words(list: &SessionList) -> String {
     }
     let line = |row: &SessionRow| {
         let marks = [(row.archived, " (archived)"), (row.pinned, " (pinned)"), (row.unread, " (unread)")];
-        let marks: String = marks.into_iter().filter_map(|(is_set, mark)| is_set.then_some(mark)).collect();
+        let mut marks: String = marks.into_iter().filter_map(|(is_set, mark)| is_set.then_some(mark)).collect();
+        if row.compaction_count > 0 {
+            marks += &format!(" ({})", counted(row.compaction_count as usize, "compaction"));
+        }
         let when = row.size_bytes.map_or_else(|| local_time(row.updated_at), |bytes| DecimalBytes(bytes).to_string());
         [row.key.clone(), when, meter(row), headline(&row.title, 40) + &marks]
     };

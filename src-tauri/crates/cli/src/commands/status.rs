@@ -1,4 +1,4 @@
-use creel_gateway::protocol::{AgentList, Status};
+use creel_gateway::protocol::{AgentList, SessionRow, Status};
 use creel_gateway::remote::Product;
 use creel_gateway::{Connection, Empty, methods};
 use creel_session::text::grouped;
@@ -6,7 +6,7 @@ use indicatif::DecimalBytes;
 
 use super::Result;
 use super::sessions::meter;
-use crate::output::{Output, counted, table};
+use crate::output::{Output, counted, local_time, table};
 
 /// In the shape of OpenClaw's command.
 #[derive(serde::Serialize)]
@@ -52,6 +52,9 @@ fn words(status: &Status, door: &Connection) -> String {
             .first()
             .map(|row| ["Fullest".into(), format!("{}  {}", meter(row).trim_start(), row.title)]),
     );
+    if let Some(SessionRow { compacted_at: Some(at), title, .. }) = &status.sessions.notable.last_compacted {
+        lines.push(["Compacted".into(), format!("{}  {title}", local_time(*at))]);
+    }
     lines.extend(
         status
             .following
