@@ -126,3 +126,20 @@ test("size alone forces one flush, with the prompts from the settings", async ()
     { system: expect.stringMatching(/Be brief\.$/), text: expect.stringMatching(/Jot it\.$/) },
   ]);
 });
+
+test.each([
+  [undefined, 0],
+  [30_000, 1],
+])(
+  "with softThresholdTokens %s, 20,000 tokens below the threshold there are %i flushes",
+  async (softThresholdTokens, count) => {
+    const { provider, say } = await startTurns({
+      window: 200_000,
+      compaction: { memoryFlush: { softThresholdTokens } },
+    });
+    provider.will("turn", { text: "Yes.", usage: { prompt: 160_000, cached: 0, output: 1 } });
+    await say("Hello.");
+    expect(provider.of("flush")).toHaveLength(count);
+    expect(provider.of("summary")).toEqual([]);
+  },
+);

@@ -143,3 +143,18 @@ test.each(APIS)("an error inside a stream of %s is handled by its cause", async 
   expect(await say("Second.")).toBe("Reply.");
   expect(await checkpoints(client)).toHaveLength(1);
 });
+
+test.each([
+  ["prompt is too long: 212345 tokens > 200000 maximum", 212_345, 212_345],
+  ["the context length was exceeded by this prompt", 180_001, 200_001],
+])("the compaction after %j records a size that is over budget", async (message, least, most) => {
+  const { client, provider, say } = await startTurns({
+    window: 200_000,
+    past: (chat) => chat.exchanges(20, 1600),
+  });
+  provider.will("turn", { status: 400, message });
+  await say("Go on.");
+  const [{ tokensBefore }] = await checkpoints(client);
+  expect(tokensBefore).toBeGreaterThanOrEqual(least);
+  expect(tokensBefore).toBeLessThanOrEqual(most);
+});

@@ -145,3 +145,13 @@ test.each<[object, RegExp]>([
   expect(provider.lastTurn.pieces.slice(0, first.pieces.length)).toEqual(first.pieces);
   expect((await stored(client)).slice(0, before.length)).toEqual(before);
 });
+
+test.each([
+  [{}, 180_000],
+  [{ reserveTokens: 30_000 }, 170_000],
+  [{ reserveTokensFloor: 0 }, 183_616],
+  [{ reserveTokensFloor: 90_000 }, 150_000],
+])("with %j, a window of 200,000 is compacted above %i", async (compaction, threshold) => {
+  const { client } = await startTurns({ window: 200_000, compaction });
+  expect(await client.call("context.preview", { sessionKey: MAIN })).toMatchObject({ threshold });
+});
