@@ -353,3 +353,13 @@ test("the last route of an imported chat is not used, as it may be a stranger's"
   expect((await life.runJob(id)).status).toBe("error");
   expect(inbox.posts).toEqual([]);
 });
+
+test("jobs and runs carry their times where OpenClaw's clients look for them", async () => {
+  const life = await Life.start();
+  const job = await life.addJob(HOURLY);
+  expect([job.nextRunAtMs, (await current(life, job))?.nextRunAtMs]).toEqual([NOON + HOUR, NOON + HOUR]);
+  expect(await life.runJob(job.id)).toMatchObject({ ts: NOON });
+  expect(await life.call("cron.update", { id: job.id, patch: { enabled: false } })).not.toHaveProperty(
+    "nextRunAtMs",
+  );
+});

@@ -77,3 +77,20 @@ test("a device that may only chat cannot lift the need to approve commands", asy
     "full",
   );
 });
+
+test("only an admin sees where a job's reply is sent", async () => {
+  const gateway = await startWithModel();
+  const to = "http://127.0.0.1:1/hook/s3cret";
+  await gateway.client.call("cron.add", {
+    name: "Round",
+    enabled: false,
+    schedule: { kind: "cron", expr: "0 0 1 1 *" },
+    payload: { kind: "agentTurn", message: "Go." },
+    delivery: { mode: "webhook", to },
+  });
+  for (const scope of [READ, WRITE, ADMIN]) {
+    const { client } = await new Device().enter(gateway, { scopes: [scope] });
+    const [job] = (await client.call("cron.list", {})).jobs;
+    expect(job.delivery, scope).toEqual({ mode: "webhook", to: scope === ADMIN ? to : undefined });
+  }
+});

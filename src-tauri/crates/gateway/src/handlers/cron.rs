@@ -24,6 +24,13 @@ pub async fn list(gateway: Arc<Gateway>, _: Empty) -> Result<JobList> {
     Ok(JobList { total: jobs.len(), jobs })
 }
 
+/// For a client that may not change jobs: a webhook's address is often its only key.
+pub(crate) async fn list_without_addresses(gateway: Arc<Gateway>, params: Empty) -> Result<JobList> {
+    let mut listed = list(gateway, params).await?;
+    listed.jobs.iter_mut().for_each(|job| job.delivery.to = None);
+    Ok(listed)
+}
+
 pub async fn status(gateway: Arc<Gateway>, _: Empty) -> Result<SchedulerStatus> {
     let read = |gateway: &Gateway| {
         let (jobs, enabled) = (gateway.jobs()?, gateway.settings.current().cron.enabled);
@@ -89,6 +96,7 @@ pub async fn add(gateway: Arc<Gateway>, mut fields: JobFields) -> Result<Job> {
         payload,
         delivery: Delivery::default(),
         state: JobState::default(),
+        next_run_at_ms: None,
     };
     let mut job = changed(&gateway, blank, JobFields { enabled: fields.enabled.or(Some(true)), ..fields })?;
     let added = gateway.store_for_writing(&agent)?.write(move |writer| {
@@ -222,7 +230,10 @@ pub async fn runs(gateway: Arc<Gateway>, params: JobRunsParams) -> Result<JobRun
         for store in gateway.stores_of(None)? {
             let (mut entries, total) = store.read(|reader| reader.job_runs::<JobRun>(&id, offset, limit))?;
             if total > 0 {
-                entries.iter_mut().try_for_each(|run| add_reply(&store, run))?;
+                for run in &mut entries {
+                    run.ts = Some(run.run_at_ms + run.duration_ms.unwrap_or(0));
+                    add_reply(&store, run)?;
+                }
                 return Ok(JobRuns { has_more: offset.saturating_add(entries.len()) < total, entries, total });
             }
         }

@@ -135,6 +135,8 @@ pub struct Job {
     pub payload: JobPayload,
     pub delivery: Delivery,
     pub state: JobState,
+    /// As in `state`.
+    pub next_run_at_ms: Option<i64>,
 }
 
 /// A new job needs `name`, `schedule` and `payload`. A change names only what changes.
@@ -230,6 +232,8 @@ pub struct JobRun {
     pub run_id: String,
     pub status: JobStatus,
     pub run_at_ms: i64,
+    /// When it ended, or else when it began.
+    pub ts: Option<i64>,
     pub duration_ms: Option<i64>,
     pub error: Option<String>,
     /// The start of the reply.

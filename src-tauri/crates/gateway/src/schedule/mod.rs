@@ -49,6 +49,7 @@ impl Gateway {
 
     pub(crate) fn job_now(&self, mut job: Job) -> Job {
         job.state.next_run_at_ms = job.next_time(&self.clock.zone());
+        job.next_run_at_ms = job.state.next_run_at_ms;
         job.state.running_at_ms = self.scheduler.running.lock().get(&job.id).copied();
         if job.state.last_status == Some(JobStatus::Running) && job.state.running_at_ms.is_none() {
             job.state.last_status = Some(JobStatus::Lost);

@@ -189,6 +189,7 @@ impl JobRun {
             run_id: new_id(),
             status: if skipped_because.is_some() { JobStatus::Skipped } else { JobStatus::Running },
             run_at_ms: now,
+            ts: None,
             duration_ms: None,
             error: skipped_because.map(str::to_owned),
             summary: None,

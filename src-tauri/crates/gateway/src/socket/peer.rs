@@ -22,7 +22,7 @@ use super::seats::Seat;
 use super::server::Server;
 use super::{MAX_FRAME_BYTES, PROTOCOL, scopes};
 use crate::error::{ApiError, Cause};
-use crate::handlers::agent_runs;
+use crate::handlers::{agent_runs, cron};
 use crate::messages::Listening;
 use crate::protocol::GatewayEvent;
 use crate::table::{self, Method, methods};
@@ -124,7 +124,12 @@ impl Peer {
         }
         self.note_subscription(&method, &params);
         let (gateway, writes) = (self.server.gateway.clone(), table::writes(&method));
+        let hides_addresses = method == methods::CronList::NAME && !scopes::allows(&self.pass.scopes, scopes::ADMIN);
         let mut answer = async move {
+            if hides_addresses {
+                let jobs = async { cron::list_without_addresses(gateway, table::parse(&method, params)?).await }.await;
+                return Answer(Response::new(id, jobs.and_then(|jobs| Ok(to_raw_value(&jobs)?))), None);
+            }
             if method != methods::Agent::NAME {
                 return Answer(Response::new(id, table::dispatch(gateway, &method, params).await), None);
             }
