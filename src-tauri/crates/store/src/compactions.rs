@@ -1,6 +1,6 @@
 //! What a compaction took out of the context, and taking it back.
 
-use creel_session::{Event, EventKind, Node, UNDO, new_id};
+use creel_session::{Event, EventKind, Node, PINS, UNDO, new_id};
 use serde_json::json;
 
 use crate::database::{Reader, Writer};
@@ -77,6 +77,11 @@ impl Writer<'_> {
         let mut entry = self.entry(&row.key)?.unwrap_or_default();
         self.record_ending(row.transcript, "resume", &entry.session_part(), now)?;
         self.forget_ending(earlier.id)?;
+        let mut pins = entry.own(PINS).clone();
+        for pin in pins.as_array_mut().into_iter().flatten().filter(|pin| pin["sessionId"] == *row.session_id) {
+            pin["sessionId"] = earlier.session_id.as_str().into();
+        }
+        entry.remember(PINS, pins);
         entry.set("sessionId", earlier.session_id);
         self.put_row(&row.key, earlier.id, &entry)
     }

@@ -1,5 +1,5 @@
 //! A transcript in the form that every OpenClaw version reads alike: explicit ids and parents, the
-//! leaf last, and no `reset` or `leaf` events, which the older ones ignore.
+//! leaf last, and no `reset` or `leaf` events, which the older ones ignore. None knows of undoing a compaction.
 
 use std::io::Write;
 
@@ -7,6 +7,9 @@ use creel_session::{Event, EventKind};
 use creel_store::{PlacedNode, Reader, Result, Transcript, TranscriptId};
 use foldhash::{HashMap, HashSet};
 use serde_json::Value;
+
+/// The `customType` under which an undone compaction keeps its place and its text, away from the model.
+const UNDONE: &str = "creel-undone-compaction";
 
 /// The events that go into one file.
 pub(super) struct Portion {
@@ -50,6 +53,11 @@ pub(super) fn write_transcript(
 ) -> Result<()> {
     let (mut ids, mut taken) = (HashMap::<u32, String>::default(), HashSet::default());
     let (mut seqs, mut wanted) = (0.., portion.seqs.iter().copied().peekable());
+    // A rewind past an undo puts its compaction back in force.
+    let undone: HashSet<u32> = nodes
+        .iter()
+        .filter_map(|undo| undo.node.undoes().filter(|&seq| undo.on_branch == nodes[seq as usize].on_branch))
+        .collect();
     reader.each_line(transcript, 0..portion.seqs.last().map_or(1, |last| last + 1), |line| {
         let seq = seqs.next().unwrap_or(0);
         if seq != 0 && wanted.next_if_eq(&seq).is_none() {
@@ -72,7 +80,9 @@ pub(super) fn write_transcript(
                 ("parentId", Some(parent.cloned().into())),
                 ("appendMode", None),
             ]);
-            if node.kind == EventKind::Compaction {
+            if node.kind == EventKind::Compaction && undone.contains(&seq) {
+                fields.extend([("type", Some("custom".into())), ("customType", Some(UNDONE.into()))]);
+            } else if node.kind == EventKind::Compaction {
                 let kept = node.first_kept.and_then(|kept| {
                     (kept..seq).find(|&at| {
                         nodes[at as usize].on_branch == nodes[seq as usize].on_branch && ids.contains_key(&at)
