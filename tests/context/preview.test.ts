@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { keyOf, Life } from "../support/life";
+import { DAY, keyOf, Life } from "../support/life";
 import { filler, textsOf } from "../support/messages";
 import { MAIN } from "../support/openclaw";
 import type { ContextPreview } from "../support/protocol";
@@ -166,4 +166,17 @@ test("after a compaction the meter still counts the system prompt and the tools"
   const { totalTokens } = await life.client.row(MAIN);
   expect(totalTokens).toBe(result?.tokensAfter);
   expect(Math.abs(totalTokens - estimatedTokens)).toBeLessThan(estimatedTokens * 0.15);
+});
+
+test("the preview says when the next message would start a new session", async () => {
+  const life = await Life.start();
+  await life.tell(MAIN, "Hello.");
+  const first = await life.sessionId();
+  expect((await preview(life, "Next.")).resetDue).toBeNull();
+  life.advance(DAY);
+  expect((await preview(life, "Next.")).resetDue).toBe("daily");
+  expect(await life.text("sessions", "context", MAIN)).toContain("daily reset is due");
+  await life.tell(MAIN, "Next.");
+  expect(await life.sessionId()).not.toBe(first);
+  expect((await preview(life)).resetDue).toBeNull();
 });

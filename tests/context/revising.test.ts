@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { DAY, Life } from "../support/life";
 import { filler, textsOf } from "../support/messages";
@@ -168,4 +169,55 @@ test("a pin that is too large, or of no message, is refused", async () => {
   const refusal = (messageId: string) => life.refusal("context.pin", { ...chat, messageId, pinned: true });
   expect(await refusal(await life.idOf(filler(20_000)))).toContain("Unpin another");
   expect(await refusal("nothing")).toContain("Only a message with text");
+});
+
+test.each([false, true])(
+  "an undo keeps the pins made since (truncating: %s)",
+  async (truncateAfterCompaction) => {
+    const life = await longChat({ truncateAfterCompaction });
+    await life.tell(MAIN, "Said before.");
+    await life.call("sessions.compact", { key: MAIN });
+    await life.tell(MAIN, "Said since.");
+    for (const text of ["Said before.", "Said since."])
+      await life.call("context.pin", { ...chat, messageId: await life.idOf(text), pinned: true });
+    await life.call("compaction.undo", chat);
+    expect((await preview(life)).pins.map((pin) => pin.headline)).toEqual(["Said before.", "Said since."]);
+  },
+);
+
+test("in an export, only the compaction that is in force reaches the model", async () => {
+  const life = await longChat();
+  const exported = async (name: string) => {
+    await life.text("export", "--to", life.path(name));
+    const file = life.path(`${name}/agents/main/sessions/${await life.sessionId()}.jsonl`);
+    const events = readFileSync(file, "utf8")
+      .trimEnd()
+      .split("\n")
+      .map((line) => JSON.parse(line));
+    return events.filter(({ type }) => type === "compaction").map(({ summary }) => summary);
+  };
+  await life.call("sessions.compact", { key: MAIN });
+  await life.call("compaction.edit", { ...chat, summary: "Shorter." });
+  expect(await exported("edited")).toEqual(["Shorter."]);
+  await life.call("compaction.undo", chat);
+  expect(await exported("undone")).toEqual([]);
+
+  const fresh = await Life.start();
+  await fresh.call("import.run", { from: life.path("undone") });
+  expect((await preview(fresh)).messages).toEqual((await preview(life)).messages);
+});
+
+test("maxLines keeps at most so many messages, parts no call from its result, and loses no word", async () => {
+  const life = await longChat();
+  life.provider.will("turn", { calls: [["read", { path: "." }]] });
+  await life.tell(MAIN, "Look around.");
+  const kept = async () => (await preview(life)).largest.length;
+  expect(await life.call("sessions.compact", { key: MAIN, maxLines: 500 })).toMatchObject({
+    compacted: false,
+  });
+  await life.text("sessions", "compact", MAIN, "--max-lines", "6");
+  expect(await kept()).toBe(6);
+  await life.call("sessions.compact", { key: MAIN, maxLines: 2 });
+  expect(await kept()).toBe(1);
+  expect(await life.search("parseTide")).not.toEqual([]);
 });

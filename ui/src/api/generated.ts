@@ -293,7 +293,11 @@ export type CompactParams = { key: string, instructions?: string,
 /**
  * Keeps the newest messages word for word. If absent, only when `keepRecentTokens` is set.
  */
-keepRecent?: boolean, };
+keepRecent?: boolean,
+/**
+ * Keeps at most so many of the newest messages instead. The rest is summarised, and stays in the history.
+ */
+maxLines?: number, };
 
 export type Compacted = { ok: boolean, key: string, compacted: boolean, reason?: string, result?: CompactionResult, };
 
@@ -474,6 +478,10 @@ threshold: number,
  * The chat is so full that the next turn would compact it first, and so send something else.
  */
 compactsFirst: boolean,
+/**
+ * `daily` or `idle`: a message that does not name this `sessionId` would start a new session instead.
+ */
+resetDue: string | null,
 /**
  * Up to ten messages of the request, the largest first.
  */
@@ -990,7 +998,11 @@ message: string, file: string,
  */
 line?: number, sessionKey?: string, };
 
-export type Job = { id: string, agentId: string, name: string, description?: string, enabled: boolean, deleteAfterRun: boolean, createdAtMs: number, updatedAtMs: number, schedule: Schedule, sessionTarget: SessionTarget, wakeMode: WakeMode, payload: JobPayload, delivery: Delivery, state: JobState, };
+export type Job = { id: string, agentId: string, name: string, description?: string, enabled: boolean, deleteAfterRun: boolean, createdAtMs: number, updatedAtMs: number, schedule: Schedule, sessionTarget: SessionTarget, wakeMode: WakeMode, payload: JobPayload, delivery: Delivery, state: JobState,
+/**
+ * As in `state`.
+ */
+nextRunAtMs?: number, };
 
 /**
  * A new job needs `name`, `schedule` and `payload`. A change names only what changes.
@@ -1025,7 +1037,11 @@ timeoutSeconds?: number, } | { "kind": "systemEvent", text: string, };
 
 export type JobRemoved = { ok: boolean, removed: boolean, job: Job | null, };
 
-export type JobRun = { jobId: string, runId: string, status: JobStatus, runAtMs: number, durationMs?: number, error?: string,
+export type JobRun = { jobId: string, runId: string, status: JobStatus, runAtMs: number,
+/**
+ * When it ended, or else when it began.
+ */
+ts?: number, durationMs?: number, error?: string,
 /**
  * The start of the reply.
  */

@@ -1,7 +1,7 @@
 //! Carries out the planner's decisions: flush, summarise, commit.
 
 use creel_context::{
-    Checkpoint, CompactRequest, Compacted, ContextEngine, Elsewhere, Legacy, Moment, Plan, Reason, sections,
+    Checkpoint, CompactRequest, Compacted, ContextEngine, Elsewhere, Keep, Legacy, Moment, Plan, Reason, sections,
 };
 use creel_models::{Model, Runner, Window};
 use creel_session::text::grouped;
@@ -66,20 +66,30 @@ impl Requested {
 }
 
 impl Chat<'_> {
-    /// With no model, the chat has `window`.
+    /// With no model, the chat has `window`. `keep_last`, a number of messages, overrules `keep_recent`.
     pub async fn compact(
         &self,
         keep_recent: bool,
+        keep_last: Option<usize>,
         instructions: Option<&str>,
         window: Window,
     ) -> Result<Compaction, AgentError> {
+        let engine = self.engine().info();
+        if keep_last.is_some() && engine.owns_compaction {
+            return Err(AgentError::Engine(format!(
+                "The engine {} chooses what to keep. Leave out maxLines.",
+                engine.id
+            )));
+        }
         self.announcing(async {
             let mut requested = self.requested(window).await?;
             let runner = requested.seat.as_ref().map_or(Runner::EMBEDDED, |seat| seat.model.runner());
             if let Some(refusal) = self.engine().refusal("manual-compact", runner) {
                 return Err(AgentError::Engine(refusal));
             }
-            let compaction = self.carry_out(requested.job(self, keep_recent, instructions, self.engine())).await?;
+            let mut job = requested.job(self, keep_recent, instructions, self.engine());
+            job.plan.keep = keep_last.map_or(job.plan.keep, Keep::Last);
+            let compaction = self.carry_out(job).await?;
             let Ok(seat) = &requested.seat else { return Ok(compaction) };
             self.compact_thread(seat, compaction).await
         })

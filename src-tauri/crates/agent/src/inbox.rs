@@ -1,7 +1,7 @@
 //! Storing what is said to a chat, in the session that it belongs to. This comes before any turn,
 //! and needs no model.
 
-use creel_session::{Clock, Event, ResetPolicy, SessionKey, id_hash};
+use creel_session::{Clock, Entry, Event, ResetPolicy, SessionKey, id_hash};
 use creel_store::{Pending, Row, Store, StoreError, Writer};
 use serde_json::{Value, json};
 
@@ -160,9 +160,7 @@ impl Inbox {
             Renewal::OnScreen(id) if id == row.session_id => None,
             Renewal::OnScreen(id) => return resume_if_swapped(writer, row, &id, now),
             Renewal::ByPolicy(policy) => {
-                let times = [row.outline.started_at, row.outline.last_event_at, now];
-                let header_time = times.into_iter().find(|&time| time > 0).unwrap_or(now);
-                policy.verdict(&writer.entry(&row.key)?.unwrap_or_default(), header_time, now, &self.clock.zone())
+                due_reset(policy, &row, &writer.entry(&row.key)?.unwrap_or_default(), &self.clock)
             }
         };
         Ok(match reason {
@@ -170,6 +168,13 @@ impl Inbox {
             None => (row, None),
         })
     }
+}
+
+/// `daily` or `idle`, if the session is over.
+pub(crate) fn due_reset(policy: ResetPolicy, row: &Row, entry: &Entry, clock: &Clock) -> Option<&'static str> {
+    let now = clock.now();
+    let header_time = [row.outline.started_at, row.outline.last_event_at].into_iter().find(|&time| time > 0);
+    policy.verdict(entry, header_time.unwrap_or(now), now, &clock.zone())
 }
 
 fn resume_if_swapped(writer: &Writer, row: Row, session_id: &str, now: i64) -> Result<(Row, Option<&'static str>)> {

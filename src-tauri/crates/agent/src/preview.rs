@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use ts_rs::TS;
 
 use crate::chat::{AgentError, Chat, blocking};
+use crate::inbox::due_reset;
 use crate::load::{Loaded, tool_tokens};
 use crate::notices::notice_events;
 use crate::request::Outgoing;
@@ -63,6 +64,7 @@ pub struct Preview {
     pub parts: ContextParts,
     pub threshold: u64,
     pub compacts_first: bool,
+    pub reset_due: Option<&'static str>,
     pub largest: Vec<MessageBrief>,
     pub pins: Vec<MessageBrief>,
     pub recalled: Option<Block>,
@@ -147,6 +149,8 @@ impl Chat<'_> {
     ) -> Result<Preview, AgentError> {
         let (window, mut loaded) = (model.window, self.load(&model.id, model.window).await?);
         let (troubles, planner) = (self.troubles_of(&loaded, window)?, self.planner(window));
+        let policy = self.settings.session.reset_policy(self.key, None);
+        let reset_due = due_reset(policy, &loaded.row, &loaded.entry, self.clock);
         if let Some(text) = message {
             self.add_pending(&mut loaded, text)?;
         }
@@ -196,6 +200,7 @@ impl Chat<'_> {
             system_prompt: sent.system_prompt,
             threshold: planner.budget.threshold(),
             compacts_first,
+            reset_due,
             largest,
             pins,
             recalled,

@@ -22,6 +22,8 @@ const LONGEST_SUMMARY: u64 = 4000;
 pub enum Keep {
     /// About this many tokens of the newest messages.
     Recent(u64),
+    /// At most this many of the newest messages.
+    Last(usize),
     Nothing,
 }
 

@@ -35,7 +35,14 @@ pub(crate) fn allowed_cuts(messages: &[Message]) -> Vec<bool> {
 pub(crate) fn first_kept(messages: &[Message], keep: Keep) -> usize {
     let allowed = allowed_cuts(messages);
     let last_before = |end: usize| (0..end).rfind(|&at| allowed[at]).unwrap_or(0);
-    let Keep::Recent(budget) = keep else { return last_before(allowed.len()) };
+    let first_from = |start: usize| (start..allowed.len()).find(|&at| allowed[at]);
+    let budget = match keep {
+        Keep::Recent(budget) => budget,
+        Keep::Last(count) => {
+            return first_from(messages.len().saturating_sub(count)).unwrap_or(last_before(allowed.len()));
+        }
+        Keep::Nothing => return last_before(allowed.len()),
+    };
     let mut kept = 0;
     let filled_at = messages.iter().rposition(|message| {
         kept += message.tokens();

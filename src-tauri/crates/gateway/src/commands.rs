@@ -165,7 +165,7 @@ fn models(view: &SessionRow, settings: &Settings) -> String {
 
 async fn compact(chat: &Chat<'_>, view: &SessionRow, instructions: Option<&str>) -> Result<String> {
     let keep_recent = chat.settings.agents.defaults.compaction.keep_recent_tokens.is_some();
-    let result = match chat.compact(keep_recent, instructions, window_of(view)).await? {
+    let result = match chat.compact(keep_recent, None, instructions, window_of(view)).await? {
         Compaction::Done(result) => result,
         Compaction::Skipped(reason) => return Ok(reason.unwrap_or(nothing_to_compact(keep_recent).into())),
     };

@@ -79,6 +79,9 @@ pub enum SessionsAction {
         /// Keep the newest messages word for word
         #[arg(long)]
         keep_recent: bool,
+        /// Keep at most this many of the newest messages instead
+        #[arg(long, value_name = "N", conflicts_with = "keep_recent")]
+        max_lines: Option<usize>,
         /// What the summary should dwell on
         #[arg(long, value_name = "TEXT")]
         instructions: Option<String>,

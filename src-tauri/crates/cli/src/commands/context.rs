@@ -163,9 +163,15 @@ fn describe(preview: &ContextPreview, full: bool) -> String {
         [name.into(), format!("{:>9}", grouped(tokens)), bar(tokens, preview.estimated_tokens)]
     };
     let sizes = [preview.estimated_tokens, preview.context_tokens, preview.threshold].map(grouped);
-    let compacts = if preview.compacts_first { " The next turn compacts it first." } else { "" };
+    let next = match &preview.reset_due {
+        Some(reason) => format!(
+            " Its {reason} reset is due: the next message starts a new session, unless it is typed in the window."
+        ),
+        None if preview.compacts_first => " The next turn compacts it first.".into(),
+        None => String::new(),
+    };
     let opening = format!(
-        "About {} of {} tokens, on the {} engine. It is compacted at {}.{compacts}",
+        "About {} of {} tokens, on the {} engine. It is compacted at {}.{next}",
         sizes[0], sizes[1], preview.engine, sizes[2]
     );
     let findings = preview

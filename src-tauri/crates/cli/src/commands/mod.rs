@@ -156,8 +156,8 @@ async fn dispatch(door: &Connection, command: Command, output: Output) -> Result
             SessionsAction::Removal(action) => removal::run(door, action, output).await,
             SessionsAction::History { key, session_id } => history::show(door, key, session_id, output).await,
             SessionsAction::Send { key, message } => turns::send(door, key, message, output).await,
-            SessionsAction::Compact { key, keep_recent, instructions } => {
-                turns::compact(door, key, keep_recent, instructions, output).await
+            SessionsAction::Compact { key, keep_recent, max_lines, instructions } => {
+                turns::compact(door, key, keep_recent, max_lines, instructions, output).await
             }
         },
     }

@@ -120,10 +120,11 @@ pub async fn compact(
     door: &Connection,
     key: String,
     keep_recent: bool,
+    max_lines: Option<usize>,
     instructions: Option<String>,
     output: Output,
 ) -> Result {
-    let params = CompactParams { key: key.clone(), instructions, keep_recent: keep_recent.then_some(true) };
+    let params = CompactParams { key: key.clone(), instructions, keep_recent: keep_recent.then_some(true), max_lines };
     let (mut events, mut compaction) = (door.events(), std::pin::pin!(door.call::<methods::SessionsCompact>(params)));
     let compacted = loop {
         tokio::select! {

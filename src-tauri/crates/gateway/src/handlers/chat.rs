@@ -85,12 +85,15 @@ impl Gateway {
 
 pub async fn compact(gateway: Arc<Gateway>, params: CompactParams) -> Result<Compacted> {
     let (key, keep_recent) = (gateway.key(&params.key)?, gateway.keeps_recent(params.keep_recent));
+    let keeps_some = keep_recent || params.max_lines.is_some();
     let result = gateway.in_lane(&params.key, "compact", move |chat, window| {
-        Box::pin(async move { chat.compact(keep_recent, params.instructions.as_deref(), window).await })
+        Box::pin(
+            async move { chat.compact(keep_recent, params.max_lines, params.instructions.as_deref(), window).await },
+        )
     });
     let (result, reason) = match result.await? {
         Compaction::Done(result) => (Some(result), None),
-        Compaction::Skipped(reason) => (None, reason.or(Some(nothing_to_compact(keep_recent).into()))),
+        Compaction::Skipped(reason) => (None, reason.or(Some(nothing_to_compact(keeps_some).into()))),
     };
     Ok(Compacted { ok: true, key: key.to_string(), compacted: result.is_some(), reason, result })
 }

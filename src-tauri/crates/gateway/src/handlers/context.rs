@@ -121,6 +121,7 @@ pub async fn preview(gateway: Arc<Gateway>, params: ContextParams) -> Result<Con
         context_tokens: onlooker.model.window.tokens,
         threshold: preview.threshold,
         compacts_first: preview.compacts_first,
+        reset_due: preview.reset_due.map(str::to_owned),
         largest: preview.largest,
         pins: preview.pins,
         recalled: preview.recalled.map(quotes).unwrap_or_default(),

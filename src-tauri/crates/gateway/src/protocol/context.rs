@@ -59,6 +59,8 @@ pub struct ContextPreview {
     pub threshold: u64,
     /// The chat is so full that the next turn would compact it first, and so send something else.
     pub compacts_first: bool,
+    /// `daily` or `idle`: a message that does not name this `sessionId` would start a new session instead.
+    pub reset_due: Option<String>,
     /// Up to ten messages of the request, the largest first.
     pub largest: Vec<MessageBrief>,
     /// Every pinned message, oldest first, whether or not it has been compacted.

@@ -273,6 +273,8 @@ pub struct CompactParams {
     pub instructions: Option<String>,
     /// Keeps the newest messages word for word. If absent, only when `keepRecentTokens` is set.
     pub keep_recent: Option<bool>,
+    /// Keeps at most so many of the newest messages instead. The rest is summarised, and stays in the history.
+    pub max_lines: Option<usize>,
 }
 
 #[skip_serializing_none]

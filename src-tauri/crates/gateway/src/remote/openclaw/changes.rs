@@ -40,7 +40,9 @@ impl OpenClaw {
     }
 
     pub(super) async fn compact(&self, params: CompactParams) -> Result<Compacted> {
-        if params.instructions.is_some_and(|words| !words.trim().is_empty()) || params.keep_recent == Some(true) {
+        // There, `maxLines` would destroy the rest.
+        let keeps_some = params.keep_recent == Some(true) || params.max_lines.is_some();
+        if params.instructions.is_some_and(|words| !words.trim().is_empty()) || keeps_some {
             self.host.require("sessions.compact#options")?;
         }
         let mut answer = self.ask("sessions.compact", json!({"key": params.key})).await?;
