@@ -1,4 +1,4 @@
-const DAY_MS = 86_400_000;
+export const DAY_MS = 86_400_000;
 
 function formatter(options: Intl.DateTimeFormatOptions) {
   // Making one is slow, and the first screen needs few of them.

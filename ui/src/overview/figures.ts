@@ -1,7 +1,6 @@
 import type { DaySpending, ModelSpending, Overview, Spent } from "../api/generated";
 import { dollars } from "../lib/format";
-
-const DAY_MS = 86_400_000;
+import { DAY_MS } from "../lib/time";
 
 export const modelName = ({ provider, model }: ModelSpending) =>
   [provider, model].filter(Boolean).join("/") || "Unnamed model";

@@ -29,7 +29,7 @@ use serde_json::Value;
 pub use as_sent::as_sent;
 pub use catalogue::{Window, catalogue_window};
 pub use client::HttpModel;
-pub use endpoint::{Endpoint, http_client, public_url, root_cause};
+pub use endpoint::{Endpoint, http_client, is_loopback, public_url, root_cause};
 pub use error::ModelError;
 pub use hub::{HubError, download};
 pub use overflow::Counts;

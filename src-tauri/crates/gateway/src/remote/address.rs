@@ -2,10 +2,11 @@
 
 use std::net::IpAddr;
 
+use creel_models::is_loopback;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use ts_rs::TS;
-use url::{Host, Url};
+use url::Url;
 
 use crate::error::{ApiError, Result};
 
@@ -69,14 +70,6 @@ impl Target {
 
 pub(super) fn is_tls(url: &Url) -> bool {
     url.scheme() == "wss"
-}
-
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        name => name == Some(Host::Domain("localhost")),
-    }
 }
 
 /// Takes OpenSSL's `AB:CD:…` as well.
