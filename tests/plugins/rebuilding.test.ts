@@ -41,3 +41,31 @@ test("a tool can put a question to a subagent, which has the plugin's tools unde
   expect(answered?.status).toBe("ok");
   expect(JSON.stringify(answered?.messages)).toContain("Expanded for agent:main:subagent:question");
 });
+
+test.each([
+  ["as they came", "messages"],
+  [
+    "from its own store",
+    `messages.map((one) => (one.role === "toolResult" ? { ...one, content: "x ".repeat(5000) } : one))`,
+  ],
+  [
+    "with few fields",
+    `messages.map(({ role, content, toolCallId }) => ({ role, toolCallId, content: toolCallId ? "x ".repeat(5000) : content }))`,
+  ],
+])("old tool results are pruned when an engine gives them %s", async (_, messages) => {
+  const { provider, say } = await startWithPlugin(
+    engine(`assemble: ({ messages }) => ({ estimatedTokens: 0, messages: ${messages} })`),
+    {
+      window: 64_000,
+      defaults: { contextPruning: { mode: "cache-ttl" } },
+      past: (chat) =>
+        Array.from({ length: 9 }, () => chat.toolExchange("Look.", ["x ".repeat(5000)], "Seen.")),
+    },
+  );
+  await say("Go on.");
+  expect(provider.results[0].length).toBeLessThan(5000);
+  expect(provider.results.at(-1)?.length).toBeGreaterThan(9000);
+  const first = provider.lastTurn.pieces;
+  await say("And on.");
+  expect(provider.lastTurn.pieces.slice(0, first.length)).toEqual(first);
+});

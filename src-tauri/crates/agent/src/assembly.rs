@@ -1,7 +1,7 @@
 //! The engine's say in a request.
 
 use creel_context::recall::is_recalled;
-use creel_context::{Turn, cap_tool_results, prune};
+use creel_context::{Turn, cap_tool_results, prune_rebuilt};
 use creel_models::{ModelInfo, Runner, Window};
 use creel_session::text::abridge;
 use creel_session::{Message, Role, tokens};
@@ -82,7 +82,8 @@ impl Chat<'_> {
         if let Some(history) = &mut assembled.history {
             loaded.leave_out_refused(history);
             cap_tool_results(history, turn.budget.window);
-            prune(history, &self.settings.agents.defaults.context_pruning, turn.budget.window);
+            let pruning = &self.settings.agents.defaults.context_pruning;
+            prune_rebuilt(history, &loaded.conversation.messages, loaded.history, pruning, turn.budget.window);
             let messages = history.iter().chain(&loaded.conversation.messages[loaded.history..]);
             loaded.size.estimated = loaded.fixed + messages.map(Message::tokens).sum::<u64>();
             loaded.size.measured = (loaded.size.estimated as f64 * loaded.ratio) as u64;

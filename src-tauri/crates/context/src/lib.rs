@@ -29,5 +29,5 @@ pub use engine::{
 pub use fit::{cap_tool_results, fit};
 pub use ledger::{Backlog, Ledger, split_ledger};
 pub use planner::{Moment, Plan, Planner, Reason, Size};
-pub use prune::prune;
+pub use prune::{prune, prune_rebuilt};
 pub use squeeze::{Squeeze, exact_tokens};

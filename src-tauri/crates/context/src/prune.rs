@@ -19,6 +19,22 @@ fn chars(message: &Message) -> usize {
 /// Prunes the messages as they stood at the last pause that outlasted the cache. Until the next
 /// such pause the result is the same, so the cache hits again.
 pub fn prune(messages: &mut [Message], settings: &Pruning, window: u64) {
+    if let Some(resumed) = after_last_pause(messages, settings) {
+        shorten(&mut messages[..=resumed], settings, window);
+    }
+}
+
+/// The same for what an engine made of the first `count` of `stored`. That may have lost its times, so the
+/// pause is placed by the number of replies since.
+pub fn prune_rebuilt(rebuilt: &mut [Message], stored: &[Message], count: usize, settings: &Pruning, window: u64) {
+    let Some(resumed) = after_last_pause(stored, settings) else { return };
+    let is_reply = |message: &Message| message.role() == Role::Assistant;
+    let since = stored.iter().take(count).skip(resumed).filter(|message| is_reply(message)).count();
+    let last_before = (0..rebuilt.len()).rev().filter(|&at| is_reply(&rebuilt[at])).nth(since);
+    shorten(&mut rebuilt[..last_before.map_or(0, |at| at + 1)], settings, window);
+}
+
+fn after_last_pause(messages: &[Message], settings: &Pruning) -> Option<usize> {
     let time = |message: &Message| message.0["timestamp"].as_i64();
     let is_pause = |pair: &[Message]| {
         pair[1].role() == Role::User
@@ -26,19 +42,28 @@ pub fn prune(messages: &mut [Message], settings: &Pruning, window: u64) {
                 .zip(time(&pair[1]))
                 .is_some_and(|(before, after)| settings.ttl.is_over(after.saturating_sub(before)))
     };
-    let Some(pause) = messages.windows(2).rposition(is_pause).filter(|_| settings.mode == PruningMode::CacheTtl) else {
-        return;
+    messages.windows(2).rposition(is_pause).filter(|_| settings.mode == PruningMode::CacheTtl).map(|at| at + 1)
+}
+
+/// A result that an engine has rebuilt may not name its tool, but its call does.
+fn tool_of(messages: &[Message], result: usize) -> &str {
+    let called = || {
+        messages[..result].iter().rev().flat_map(|message| message.parts()).find_map(|part| match part {
+            Part::ToolCall { id, name, .. } if Some(id) == messages[result].answers() => Some(name),
+            _ => None,
+        })
     };
-    let messages = &mut messages[..pause + 2];
+    messages[result].0["toolName"].as_str().or_else(called).unwrap_or_default()
+}
+
+fn shorten(messages: &mut [Message], settings: &Pruning, window: u64) {
     let places = |role| (0..messages.len()).filter(|&at| messages[at].role() == role).collect::<Vec<_>>();
     let replies = places(Role::Assistant);
     let Some(kept_from) = replies.len().checked_sub(settings.keep_last_assistants) else { return };
     let old =
         places(Role::User).first().copied().unwrap_or(0)..replies.get(kept_from).copied().unwrap_or(messages.len());
     let mut candidates = places(Role::ToolResult);
-    candidates.retain(|at| {
-        old.contains(at) && settings.tools.admits(messages[*at].0["toolName"].as_str().unwrap_or_default())
-    });
+    candidates.retain(|at| old.contains(at) && settings.tools.admits(tool_of(messages, *at)));
 
     let mut total: usize = messages.iter().map(chars).sum();
     let is_over = |total: usize, ratio: f64| total as f64 >= ratio * CHARS_PER_TOKEN * window as f64;
