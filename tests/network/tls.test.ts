@@ -103,5 +103,7 @@ test("another host may leave only so many connections idle, and gets their place
   expect((await host.call("health", {})).ok).toBe(true);
 
   await Promise.all(idle.map((socket) => once(socket, "close")));
-  await once(open(), "secureConnect");
+  const admitted = open();
+  await once(admitted, "secureConnect");
+  admitted.destroy();
 });
