@@ -33,6 +33,8 @@ const listed = (values: number[]) => values.map(Math.round).join(" ");
 
 async function startDesktop(): Promise<Desktop> {
   const desktop = await Desktop.start({ watched: true });
+  // Creel does this by itself where there is no GPU, and the empty app must have the same advantage.
+  desktop.env.WEBKIT_DISABLE_COMPOSITING_MODE = "1";
   const from = process.env.CREEL_SPEED_DIR as string;
   if (existsSync(join(from, "openclaw.json"))) await desktop.text("import", "--from", from);
   else cpSync(from, desktop.stateDir, { recursive: true });

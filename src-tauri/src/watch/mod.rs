@@ -13,6 +13,7 @@ use tokio::sync::Notify;
 
 pub use self::engine::retry_engine;
 pub use self::snapshot::{Concern, Running, Snapshot, Trouble};
+use crate::gateway::Gateway;
 use crate::notifications::Notifier;
 use crate::window::{self, Place};
 use crate::{platform, tray};
@@ -101,6 +102,9 @@ async fn keep_current(app: AppHandle) {
         last = Some(snapshot);
         tokio::time::sleep(PAUSE_BETWEEN_LOOKS).await;
         if !window::is_open(&app) {
+            if let Some(Ok(connection)) = app.state::<Gateway>().current().await {
+                connection.rest();
+            }
             platform::give_back_memory();
         }
     }

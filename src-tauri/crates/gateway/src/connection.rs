@@ -167,6 +167,14 @@ impl Connection {
         })
     }
 
+    /// Frees what this process keeps only to answer sooner.
+    pub fn rest(&self) {
+        if let Door::Own(gateway, _) = &*self.0 {
+            gateway.last_lists.forget();
+            gateway.stores.rest();
+        }
+    }
+
     /// Returns once this process has no run left. Another process's gateway finishes its own.
     pub async fn settle(&self) {
         if let Door::Own(gateway, _) = &*self.0 {

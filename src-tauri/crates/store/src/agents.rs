@@ -108,6 +108,12 @@ impl Stores {
         swap().map_err(|error| StoreError::from(error).in_file(&path))
     }
 
+    /// Frees the caches of those that are open.
+    pub fn rest(&self) {
+        let open: Vec<_> = self.open.lock().values().cloned().collect();
+        open.iter().for_each(|store| store.rest());
+    }
+
     /// Lets go of every store. The last user of each folds its write-ahead log into the file.
     pub fn close(&self) {
         self.open.lock().clear();

@@ -23,6 +23,7 @@ const MIGRATIONS: &[&str] = &[
 const FIRST_WITH_SPENDING: usize = 4;
 const APPLICATION_ID: u32 = u32::from_be_bytes(*b"Crel");
 const IDLE_READERS: usize = 3;
+const SHRINK: &str = "PRAGMA shrink_memory";
 
 /// One agent's database.
 pub struct Store {
@@ -104,6 +105,14 @@ impl Store {
             result
         };
         attempt().map_err(|error| error.in_file(&self.path))
+    }
+
+    /// Lets go of the pages that its connections have cached.
+    pub(crate) fn rest(&self) {
+        self.readers.lock().iter().for_each(|reader| _ = reader.execute_batch(SHRINK));
+        if self.queue.get().is_some() {
+            drop(self.write_bare(|writer| Ok(writer.sql.execute_batch(SHRINK)?)));
+        }
     }
 
     /// Queues a write. Its result arrives once it is on disk.

@@ -37,10 +37,12 @@ pub struct Launch {
     pub folder: PathBuf,
 }
 
+type ByHome = HashMap<Option<OsString>, (Arc<Server>, bool)>;
+
 /// The servers that are running, one for each Codex home.
 #[derive(Default)]
 pub struct Servers {
-    running: tokio::sync::Mutex<HashMap<Option<OsString>, (Arc<Server>, bool)>>,
+    running: tokio::sync::Mutex<ByHome>,
     /// By model, as Codex has stated them.
     windows: Mutex<HashMap<String, u64>>,
 }
