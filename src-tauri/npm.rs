@@ -9,7 +9,8 @@ pub fn build(package: &str, inputs: &[&str]) -> Result<PathBuf, String> {
     for input in inputs.iter().chain(&["src", "package.json", "package-lock.json"]) {
         println!("cargo::rerun-if-changed={}", dir.join(input).display());
     }
-    if !dir.join("node_modules").exists() {
+    let modified = |name: &str| dir.join(name).metadata().and_then(|file| file.modified()).ok();
+    if modified("node_modules/.package-lock.json") < modified("package-lock.json") {
         npm(&dir, &["ci"])?;
     }
     npm(&dir, &["run", "build"]).map(|()| dir.join("dist"))
