@@ -36,7 +36,7 @@ test.each<[string, (path: string) => unknown, RegExp, string[]]>([
   ["a zstd bomb of joined records", packed(`${'{"type":"label"}'.repeat(1000)}\n`), /more lines/, []],
   ["an endless line", endless, /over 64 MB/, ["m3"]],
   ["deep JSON", between(`{"type":"custom","data":${DEEP}`), /left out/, ["m3"]],
-  ["a line of open records", between('{"a":'.repeat(sized(0.01, 10) * MB)), /left out/, ["m3"]],
+  ["a line of open records", between('{"a":'.repeat(10 * MB)), /left out/, ["m3"]],
   ["millions of values", between(`{"type":"custom","data":${WIDE}}`), /4 million values/, ["m3"]],
 ])("a transcript with %s is reported, and the rest of it is kept", async (name, write, reason, later) => {
   const creel = new Patient();

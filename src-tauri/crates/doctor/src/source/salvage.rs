@@ -5,6 +5,9 @@ use std::ops::Range;
 use creel_session::{Event, EventKind, json};
 
 const MAX_EVENTS_IN_A_LINE: usize = 200_000;
+/// A torn record makes a few starts that read well for a while. A stray brace in its text fails at once.
+const MAX_FALSE_STARTS: usize = 10_000;
+const FALSE_START_BYTES: usize = 100;
 
 /// The JSON value that `text` starts with, and its length.
 pub(super) fn leading<'a, T: serde::Deserialize<'a>>(text: &'a str) -> Option<(T, usize)> {
@@ -18,6 +21,7 @@ pub(super) fn events_in(line: &str) -> (Vec<Range<usize>>, bool) {
     let (mut events, mut has_debris, mut at) = (Vec::new(), false, 0);
     // A line made to look like many long records must not take quadratic time.
     let mut effort = (64 * line.len() + 4096).min(6 * line.len() + (16 << 20));
+    let mut false_starts = 0;
     while let Some(found) = line[at..].find('{') {
         let start = at + found;
         has_debris |= !line[at..start].trim_matches([' ', '\t', '\r', ',', '[', '\u{feff}']).is_empty();
@@ -31,7 +35,8 @@ pub(super) fn events_in(line: &str) -> (Vec<Range<usize>>, bool) {
                 }
                 end
             }
-            Err(error) if error.column() < effort => {
+            Err(error) if error.column() < effort && false_starts < MAX_FALSE_STARTS => {
+                false_starts += usize::from(error.column() > FALSE_START_BYTES);
                 (has_debris, effort) = (true, effort - error.column());
                 start + 1
             }
