@@ -66,7 +66,7 @@ test("a disk that fills under a running gateway loses nothing acknowledged, and 
   await expectHealthy(client);
 });
 
-test.each(["SIGKILL"] as const)(
+test.each(["SIGTERM", "SIGKILL"] as const)(
   "a read-only state directory left by %s can be read and exported, and names itself to a writer",
   async (signal) => {
     const creel = new Patient();

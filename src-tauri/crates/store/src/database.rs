@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 use rusqlite::{Connection, OpenFlags};
 
 use crate::error::{Result, StoreError};
+use crate::read_only::reopen_if_frozen;
 use crate::write_queue::{Company, Pending, WriteQueue, count_commit};
 
 /// Step `n` takes a file from format `n` to `n + 1`. Released steps never change.
@@ -140,7 +141,7 @@ impl Store {
 
 pub(crate) fn connect(path: &Path) -> Result<Connection> {
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    let connection = Connection::open_with_flags(path, flags)?;
+    let connection = reopen_if_frozen(Connection::open_with_flags(path, flags)?, path)?;
     connection.busy_timeout(Duration::from_secs(10))?;
     connection.set_prepared_statement_cache_capacity(64);
     // Acknowledged means on disk. On macOS only `fullfsync` reaches the platter.

@@ -1,12 +1,12 @@
 //! OpenClaw's agent database, schema 4 to 23. The tables present decide how it is read, so a newer
 //! schema works for as long as it keeps them.
 
-use std::fmt::Write;
 use std::io;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use creel_store::sqlite_uri;
 use foldhash::HashSet;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OpenFlags};
@@ -54,16 +54,16 @@ impl Database {
         };
         let (log, mut unlocked_stamp, mut copy) = (beside(path, "-wal"), None, None);
         let uri = if log.exists() && beside(path, "-shm").exists() {
-            uri(path, "mode=ro&readonly_shm=1")?
+            sqlite_uri(path, "mode=ro&readonly_shm=1")?
         } else if log.metadata().is_ok_and(|log| log.len() > 0) {
             // The log holds data, and reading it takes an index file that is not there.
             let copied = copy.insert(tempfile::tempdir()?).path().join("copy.sqlite");
             std::fs::copy(path, &copied)?;
             std::fs::copy(&log, beside(&copied, "-wal"))?;
-            uri(&copied, "mode=ro")?
+            sqlite_uri(&copied, "mode=ro")?
         } else {
             unlocked_stamp = Some(stamp(path)?.1);
-            uri(path, "immutable=1")?
+            sqlite_uri(path, "immutable=1")?
         };
         let sql = Connection::open_with_flags(uri, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI)?;
         sql.busy_timeout(Duration::from_secs(10))?;
@@ -275,13 +275,4 @@ fn text(row: &rusqlite::Row, column: usize) -> String {
         Ok(ValueRef::Text(bytes) | ValueRef::Blob(bytes)) => String::from_utf8_lossy(bytes).into(),
         _ => String::new(),
     }
-}
-
-/// Every byte of the path is escaped, so that a `?` or `#` in it stays part of the name.
-fn uri(path: &Path, options: &str) -> io::Result<String> {
-    let mut uri = String::from("file:");
-    for byte in std::path::absolute(path)?.as_os_str().as_encoded_bytes() {
-        _ = write!(uri, "%{byte:02x}");
-    }
-    Ok(format!("{uri}?{options}"))
 }
