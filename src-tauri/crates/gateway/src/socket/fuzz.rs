@@ -33,5 +33,14 @@ pub fn frames(input: &[u8]) {
 
 fn is_readable(refusal: &Response) {
     let text = serde_json::to_string(refusal).expect("a refusal can be written");
-    assert_eq!(serde_json::from_str::<Response>(&text).expect("a client can read it").id, refusal.id);
+    let id = serde_json::from_str::<Response>(&text).expect("a client can read it").id;
+    assert!(id == refusal.id || !(refusal.id.is_string() || refusal.id.is_i64()));
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_id_that_is_a_huge_number_is_answered_though_it_is_rounded() {
+        super::frames(b"[-444e44]");
+    }
 }
