@@ -48,6 +48,11 @@ fn format_3_opens_whole() {
 }
 
 #[test]
+fn format_4_opens_whole() {
+    open_whole(include_bytes!("format-4.sqlite.zst"), 11, tempfile::tempdir().unwrap().path());
+}
+
+#[test]
 fn a_newer_format_is_refused() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("store.sqlite");
