@@ -32,9 +32,18 @@ async function time(name: string, ...args: Parameters<typeof timed>) {
   report(name, await timed(...args));
 }
 
-/** One after another, each sent the moment that the last is answered. */
-const turns = (client: Client, key: string) =>
-  timed(TURNS, async () => client.end(await client.send(key, "Go on.")));
+/** Each is sent the moment that the last is answered, or else once all that follows a turn is over. */
+async function turns(client: Client, key: string) {
+  const turn = async () => client.end(await client.send(key, "Go on."));
+  const takeBack = async () => {
+    await client.idle(key);
+    const [first] = (await client.call("chat.history", { sessionKey: key, limit: 2 * TURNS })).messages;
+    await client.call("sessions.rewind", { sessionKey: key, entryId: first.__openclaw.id });
+  };
+  // Every series starts from the same context.
+  const atOnce = await timed(TURNS, turn).finally(takeBack);
+  return { atOnce, atRest: await timed(TURNS, turn, () => client.idle(key)).finally(takeBack) };
+}
 
 const passThrough = (members: string, info = "") => `api.registerContextEngine("through", () => ({
   info: { id: "through", name: "Through", ${info} },
@@ -108,7 +117,11 @@ test("operations", { timeout: 1_800_000 }, async () => {
 
   const plugin = new TestPlugin(sandbox, "through", passThrough(""));
   const alone = await turns(client, key);
-  report("turn in the largest chat", alone, `${Math.round(model.lastTurn.promptTokens / 250)} KB sent`);
+  report(
+    "turn in the largest chat",
+    alone.atRest,
+    `${Math.round(model.lastTurn.promptTokens / 250)} KB sent`,
+  );
   await client.call("plugins.install", { spec: plugin.dir, link: true });
   await client.call("plugins.select", { slot: "contextEngine", id: "through" });
   const engines = {
@@ -122,7 +135,9 @@ test("operations", { timeout: 1_800_000 }, async () => {
   for (const [name, register] of Object.entries(engines)) {
     plugin.rewrite(register);
     await client.call("plugins.retry", { id: "through" });
-    report(`  added by a pass-through engine with ${name}`, (await turns(client, key)) - alone, "goal 15 ms");
+    const { atOnce, atRest } = await turns(client, key);
+    const hurried = `goal 15 ms; ${(atOnce - alone.atOnce).toFixed(1)} ms with no pause between turns`;
+    report(`  added by a pass-through engine with ${name}`, atRest - alone.atRest, hurried);
     const { engine } = await client.call("plugins.list", {});
     if (engine.active !== "through") throw new Error(engine.reason);
     await client.idle(key);
