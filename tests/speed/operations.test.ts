@@ -5,6 +5,7 @@ import { startGateway } from "../support/gateway";
 import { ModelServer } from "../support/model";
 import { TestPlugin } from "../support/plugins";
 import { Sandbox } from "../support/sandbox";
+import { median } from "./median";
 
 // This prints figures and fails only when it cannot take them.
 
@@ -25,7 +26,7 @@ async function timed(runs: number, work: () => Promise<unknown>, before?: () => 
     await work();
     times.push(performance.now() - began);
   }
-  return times.toSorted((a, b) => a - b)[runs >> 1];
+  return median(times);
 }
 
 async function time(name: string, ...args: Parameters<typeof timed>) {

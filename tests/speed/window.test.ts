@@ -9,6 +9,7 @@ import { binary } from "../support/sandbox";
 import { Tray } from "../support/tray";
 import { App, id } from "../support/webdriver";
 import { elementCount, row, scrollBack } from "../window/workspace";
+import { median } from "./median";
 import { usage } from "./processes";
 import { showsTeal, showsText, timeUntil } from "./screen";
 
@@ -28,7 +29,6 @@ function report(name: string, value: number, unit: string, goal?: number, detail
   lines.push(`${name.padEnd(46)}${figure.padStart(14)}   ${verdict.padEnd(24)}${detail}`.trimEnd());
 }
 
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1];
 const listed = (values: number[]) => values.map(Math.round).join(" ");
 
 async function startDesktop(): Promise<Desktop> {
